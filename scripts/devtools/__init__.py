@@ -1,0 +1,1 @@
+"""The Python behind the scripts in this folder's parent."""
