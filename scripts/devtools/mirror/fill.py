@@ -1,0 +1,42 @@
+"""Adds named sets to the mirror, each only once."""
+
+import fcntl
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from devtools.mirror.conda import add_packages
+from devtools.mirror.pypi import add_wheels
+from devtools.mirror.sets import SETS, Conda, Wheels
+from devtools.mirror.upstream import Upstream
+from devtools.paths import MIRROR
+
+STATE = MIRROR / ".state"
+
+
+def fill(names: Iterable[str]) -> None:
+    for name in names:
+        if _is_filled(name):
+            continue
+        STATE.mkdir(parents=True, exist_ok=True)
+        with (STATE / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_filled(name):
+                _add(name)
+
+
+def _stamp(name: str) -> Path:
+    return STATE / f"{name}.filled"
+
+
+def _is_filled(name: str) -> bool:
+    return _stamp(name).exists() and _stamp(name).read_text() == repr(SETS[name])
+
+
+def _add(name: str) -> None:
+    print(f"Mirroring {name} into {MIRROR}", file=sys.stderr)
+    if environments := [request for request in SETS[name] if isinstance(request, Conda)]:
+        add_packages(MIRROR, Upstream(STATE), environments)
+    if wheels := [request for request in SETS[name] if isinstance(request, Wheels)]:
+        add_wheels(MIRROR, STATE, wheels)
+    _stamp(name).write_text(repr(SETS[name]))
