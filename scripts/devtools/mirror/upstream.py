@@ -67,6 +67,5 @@ class Upstream:
         if certificates := os.environ.get("SSL_CERT_FILE"):
             command += ["--ssl-verify", certificates]
         settings = {"CONDA_PKGS_DIRS": str(cache), "MAMBA_USE_SHARDED_REPODATA": "false"}
-        return subprocess.check_output(
-            [tool("micromamba"), *command, *arguments], env=os.environ | VIRTUAL_PACKAGES | settings, text=True
-        )
+        environment = {**os.environ, **VIRTUAL_PACKAGES, **settings}
+        return subprocess.check_output([tool("micromamba"), *command, *arguments], env=environment, text=True)

@@ -1,0 +1,59 @@
+"""Proof that a run did its work, and the same work as its peers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from devtools.bench.installer import Installer
+from devtools.bench.measure import BenchError
+
+# Every tool's lock has the file names of its conda packages.
+CONDA_FILE = re.compile(r"([\w.+-]+-[\w.+!]+-[\w.+]+)\.(?:conda|tar\.bz2)\b")
+# Beside conda's pip these are conda packages; uv installs only the ones that a wheel needs.
+PIP_AND_ITS_DEPENDENCIES = ("pip-", "setuptools-", "wheel-", "packaging-")
+
+
+@dataclass(frozen=True)
+class Packages:
+    """None stands for a kind of package that is not compared."""
+
+    conda: frozenset[str] | None
+    wheels: frozenset[str] | None = None
+
+
+def locked_packages(installer: Installer, project: Path) -> Packages:
+    """Names only: on a whole index, solvers may differ in the builds they choose."""
+    stems = CONDA_FILE.findall((project / installer.lock_name).read_text())
+    names = frozenset(stem.rsplit("-", 2)[0] for stem in stems)
+    requested = {spec.partition("=")[0] for spec in installer.workload.conda}
+    if missing := requested - names:
+        raise BenchError(f"{installer.name} did not lock {', '.join(sorted(missing))}")
+    return Packages(names)
+
+
+def installed_packages(installer: Installer, project: Path) -> Packages:
+    prefix = project / installer.prefix_name
+    for program in installer.workload.programs:
+        installer.execute(project, prefix / "bin" / program, "--version")
+    if installer.workload.wheels:
+        modules = ", ".join(requirement.partition("==")[0] for requirement in installer.workload.wheels)
+        installer.execute(project, prefix / "bin" / "python", "-B", "-W", "ignore", "-c", f"import {modules}")
+    conda = frozenset(record.stem for record in prefix.glob("conda-meta/*.json"))
+    wheels = (info.stem.lower() for info in prefix.glob("lib/python*/site-packages/*.dist-info"))
+    return Packages(
+        conda if installer.installs_conda else None,
+        frozenset(wheel for wheel in wheels if not wheel.startswith(PIP_AND_ITS_DEPENDENCIES)),
+    )
+
+
+def require_same(packages: Mapping[str, Packages]) -> None:
+    _require_equal({tool: found.conda for tool, found in packages.items() if found.conda is not None})
+    _require_equal({tool: found.wheels for tool, found in packages.items() if found.wheels is not None})
+
+
+def _require_equal(sets: Mapping[str, frozenset[str]]) -> None:
+    if len(set(sets.values())) > 1:
+        common = frozenset.intersection(*sets.values())
+        lines = (f"\n  {tool}: {', '.join(sorted(own - common)) or 'nothing'}" for tool, own in sets.items())
+        raise BenchError(f"the tools chose different packages. Beyond the common ones:{''.join(lines)}")
