@@ -1,0 +1,96 @@
+# ruff: noqa: E402
+import pytest
+
+# Before the imports, so that failed assertions in the support code show their values.
+pytest.register_assert_rewrite("support")
+
+from devtools import nginx
+from devtools.paths import MIRROR
+from support.conda import Channel, python_packages
+from support.entries import script
+from support.escapes import Outside
+from support.peers import Micromamba
+from support.real import require_mirrored
+from support.runner import Rigup
+from support.server import SOURCE_FOLDERS, Site, sources_at
+from support.wheels import Index
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real(*sets): uses these sets of real packages from scripts/mirror")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The server behind every source."""
+    with Site(tmp_path / "site") as server:
+        yield server
+
+
+@pytest.fixture
+def other_site(tmp_path):
+    """A server that clients take for another host."""
+    with Site(tmp_path / "other-site", host="127.0.0.2") as server:
+        yield server
+
+
+@pytest.fixture
+def fence(tmp_path):
+    """The proxy for everything but loopback: it forwards nothing, and any use of it fails the test."""
+    with Site(tmp_path / "fence") as server:
+        yield server
+    assert not [request.target for request in server.requests]
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    with nginx.serve(MIRROR) as server:
+        yield server
+
+
+@pytest.fixture
+def rigup(request, tmp_path, site, fence):
+    machine = Rigup(tmp_path, sources_at(site.url), fence.url)
+    for marker in request.node.iter_markers("real"):
+        require_mirrored(*marker.args)
+        real = sources_at(request.getfixturevalue("mirror").url)
+        machine.set_sources(conda=real["conda"], pypi=real["pypi"])
+    return machine
+
+
+@pytest.fixture
+def micromamba(rigup):
+    return Micromamba(rigup.elsewhere("peer"))
+
+
+@pytest.fixture
+def make_channel(site):
+    def make(name="conda-forge", on=site, **options):
+        return Channel(on.root / SOURCE_FOLDERS["conda"] / name, **options)
+
+    return make
+
+
+@pytest.fixture
+def channel(make_channel):
+    return make_channel()
+
+
+@pytest.fixture
+def tool(channel):
+    return channel.add("tool", files={"bin/tool": script("echo tool 1.0")})
+
+
+@pytest.fixture
+def python(channel):
+    channel.publish(*python_packages("3.12.1"))
+
+
+@pytest.fixture
+def index(site):
+    return Index(site.root / SOURCE_FOLDERS["pypi"])
+
+
+@pytest.fixture
+def outside(tmp_path):
+    return Outside(tmp_path / "outside")
