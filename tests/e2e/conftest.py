@@ -11,7 +11,7 @@ from support.entries import script
 from support.escapes import Outside
 from support.peers import Micromamba
 from support.real import require_mirrored
-from support.runner import Rigup
+from support.runner import HANG_SECONDS_WITH_REAL_PACKAGES, Rigup
 from support.server import SOURCE_FOLDERS, Site, sources_at
 from support.wheels import Index
 
@@ -53,6 +53,7 @@ def rigup(request, tmp_path, site, fence):
     machine = Rigup(tmp_path, sources_at(site.url), fence.url)
     for marker in request.node.iter_markers("real"):
         require_mirrored(*marker.args)
+        machine.hang_seconds = HANG_SECONDS_WITH_REAL_PACKAGES
         real = sources_at(request.getfixturevalue("mirror").url)
         machine.set_sources(conda=real["conda"], pypi=real["pypi"])
     return machine

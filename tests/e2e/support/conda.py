@@ -190,7 +190,8 @@ def _python(label, subdir):
     free_threaded = label != version
     site_packages = f"lib/python{series}{'t' * free_threaded}/site-packages"
     launcher = script(f'PYTHONPATH="${{0%/*}}/../{site_packages}" exec "{sys.executable}" -S -B "$@"')
-    aliases = dict.fromkeys(("bin/python", "bin/python3"), Symlink(f"python{series}"))
+    names = ["python", "python3", *[f"python{series}t"] * free_threaded]
+    aliases = {f"bin/{name}": Symlink(f"python{series}") for name in names}
     return Package(
         "python",
         version,

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import yaml
@@ -17,7 +18,8 @@ from support.lockfile import Lock
 BINARY = Path(os.environ.get("RIGUP_BINARY") or BUILD / "release/rigup").resolve()
 EXAMPLES = ROOT / "examples"
 SYSTEM_PATH = "/usr/bin:/bin"
-TIMEOUT_SECONDS = 300
+HANG_SECONDS = 60
+HANG_SECONDS_WITH_REAL_PACKAGES = 600
 
 AS_ROOT = () if os.getuid() == 0 else ("unshare", "-U", "--map-root-user")
 AS_USER = ("unshare", "-U", "--map-user=1000", "--map-group=1000")
@@ -25,7 +27,9 @@ AS_USER = ("unshare", "-U", "--map-user=1000", "--map-group=1000")
 
 def output_of(*command, **options):
     """The stdout of a command that has to succeed."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=TIMEOUT_SECONDS, **options)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=HANG_SECONDS_WITH_REAL_PACKAGES, **options
+    )
     assert done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
     return done.stdout
 
@@ -53,6 +57,7 @@ class Rigup:
         self.prefix = root / "prefix"
         self.config = root / "config.yaml"
         self.wrapper = ()
+        self.hang_seconds = HANG_SECONDS
         for folder in (self.project, self.home, root / "tmp"):
             folder.mkdir(parents=True)
         self.env = {
@@ -98,7 +103,7 @@ class Rigup:
 
     @contextlib.contextmanager
     def running(self, *args, env=None, cwd=None, **streams):
-        """A live process, ended along with its children when the block is left."""
+        """A live process, ended along with its children when the block is left or it hangs."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         # A wrapper that enters another mount namespace loses the working folder.
         command = [*self.wrapper, "env", "-C", cwd or self.project, BINARY, *args]
@@ -110,11 +115,13 @@ class Rigup:
             start_new_session=True,
             **(pipes | streams),
         ) as process:
+            watchdog = threading.Timer(self.hang_seconds, _end_group, [process])
+            watchdog.start()
             try:
                 yield process
             finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+                watchdog.cancel()
+                _end_group(process)
 
     def call(self, *args, stdin="", **options):
         with self.running(*args, **options) as process:
@@ -183,8 +190,13 @@ class Rigup:
         return {path.stem: path for path in self.cache.glob("v1/packages/*.*") if path.is_dir()}
 
 
+def _end_group(process):
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+
+
 def finish(process, stdin=""):
-    stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
+    stdout, stderr = process.communicate(stdin)
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 

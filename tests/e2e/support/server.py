@@ -23,7 +23,7 @@ SOURCE_FOLDERS = {
 }
 ARTIFACT_SUFFIXES = (".conda", ".tar.bz2", ".whl", ".tar.gz", ".tar.xz", ".zip")
 CONTENT_TYPES = {".html": "text/html", ".json": "application/json"}
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 20
 
 
 def sources_at(url):
@@ -285,7 +285,7 @@ class Gate:
 
     def __call__(self, _request, response):
         self._reached.set()
-        self._opened.wait(PATIENCE_SECONDS)
+        self._opened.wait(2 * PATIENCE_SECONDS)
         return response
 
     def wait_for_client(self):
