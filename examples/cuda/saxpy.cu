@@ -58,7 +58,8 @@ int main() {
         return EXIT_SUCCESS;
     }
     if (cudaFuncAttributes kernel{}; cudaFuncGetAttributes(&kernel, saxpy) == cudaErrorNoKernelImageForDevice) {
-        std::printf("saxpy: not built for %s (sm_%d%d), so the kernel did not run\n", device.name, device.major, device.minor);
+        std::printf("saxpy: not built for %s (sm_%d%d), so the kernel did not run\n", device.name, device.major,
+                    device.minor);
         return EXIT_SUCCESS;
     }
 
