@@ -1,0 +1,126 @@
+#include "base/bulk_writer.hpp"
+
+#include "base/memory.hpp"
+
+#include <fcntl.h>
+
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace rigup {
+namespace {
+
+constexpr uint64_t direct_threshold = 32 * mebibyte;
+constexpr size_t block_size = 2 * mebibyte;
+constexpr size_t queue_depth = 6;
+
+} // namespace
+
+class BulkWriter::DirectQueue {
+public:
+    DirectQueue(const File& cached, File direct) : cached_(cached), direct_(std::move(direct)) {}
+
+    void append(uint64_t offset, std::string_view bytes) {
+        while (!bytes.empty()) {
+            const size_t count = std::min(bytes.size(), block_size - filled_);
+            std::memcpy(current_.data() + filled_, bytes.data(), count);
+            bytes.remove_prefix(count);
+            offset += count;
+            filled_ += count;
+            if (filled_ == block_size) {
+                submit(offset - block_size);
+            }
+        }
+    }
+
+    void finish(uint64_t size) {
+        writer_.request_stop();
+        writer_.join();
+        for (const auto& block : pending_) {
+            cached_.write_at(block.offset, {block.memory.data(), block_size});
+        }
+        cached_.write_at(size - filled_, {current_.data(), filled_});
+    }
+
+private:
+    struct Block {
+        uint64_t offset;
+        Pages memory;
+    };
+
+    void submit(uint64_t offset) {
+        filled_ = 0;
+        std::unique_lock lock(mutex_);
+        if (pending_.size() >= queue_depth) {
+            lock.unlock();
+            cached_.write_at(offset, {current_.data(), block_size});
+            return;
+        }
+        pending_.push_back({offset, std::move(current_)});
+        changed_.notify_one();
+        if (spare_.empty()) {
+            current_ = Pages(block_size);
+        } else {
+            current_ = std::move(spare_.back());
+            spare_.pop_back();
+        }
+    }
+
+    /// Stops at the first failure. What is pending then takes the ordinary way, which works or reports it.
+    void write_pending(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        while (changed_.wait(lock, stop, [&] { return !pending_.empty(); })) {
+            Block& block = pending_.front();
+            lock.unlock();
+            if (pwrite(direct_.descriptor(), block.memory.data(), block_size, static_cast<off_t>(block.offset)) !=
+                static_cast<ssize_t>(block_size)) {
+                return;
+            }
+            lock.lock();
+            spare_.push_back(std::move(block.memory));
+            pending_.pop_front();
+        }
+    }
+
+    const File& cached_;
+    File direct_;
+    Pages current_{block_size};
+    size_t filled_ = 0;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::deque<Block> pending_;
+    std::vector<Pages> spare_;
+    std::jthread writer_{[this](const std::stop_token& stop) { write_pending(stop); }};
+};
+
+BulkWriter::BulkWriter(const File& file, uint64_t size) : file_(file) {
+    file.reserve(size);
+    if (size >= direct_threshold) {
+        if (File direct(open(file.name().c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC), file.name()); direct) {
+            queue_ = std::make_unique<DirectQueue>(file, std::move(direct));
+        }
+    }
+}
+
+BulkWriter::~BulkWriter() = default;
+
+void BulkWriter::write(std::string_view bytes) {
+    if (queue_) {
+        queue_->append(offset_, bytes);
+    } else {
+        file_.write_at(offset_, bytes);
+    }
+    offset_ += bytes.size();
+}
+
+void BulkWriter::finish() {
+    if (queue_) {
+        queue_->finish(offset_);
+    }
+}
+
+} // namespace rigup

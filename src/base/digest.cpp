@@ -1,0 +1,98 @@
+#include "base/digest.hpp"
+
+#include "base/text.hpp"
+
+// The one-purpose SHA-256 calls need no provider lookup, which takes longer than a whole `rigup run`.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <xxhash.h>
+
+namespace rigup {
+namespace {
+
+unsigned char* as_unsigned(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+
+} // namespace
+
+Sha256::Sha256() : state_(new SHA256_CTX, [](void* state) { delete static_cast<SHA256_CTX*>(state); }) {
+    SHA256_Init(static_cast<SHA256_CTX*>(state_.get()));
+}
+
+void Sha256::update(std::string_view bytes) {
+    SHA256_Update(static_cast<SHA256_CTX*>(state_.get()), bytes.data(), bytes.size());
+}
+
+std::string Sha256::finish() {
+    std::string digest(SHA256_DIGEST_LENGTH, '\0');
+    SHA256_Final(as_unsigned(digest), static_cast<SHA256_CTX*>(state_.get()));
+    return to_hex(digest);
+}
+
+Checksum::Checksum()
+    : state_(XXH3_createState(), [](void* state) { XXH3_freeState(static_cast<XXH3_state_t*>(state)); }) {
+    XXH3_64bits_reset(static_cast<XXH3_state_t*>(state_.get()));
+}
+
+void Checksum::update(std::string_view bytes) {
+    XXH3_64bits_update(static_cast<XXH3_state_t*>(state_.get()), bytes.data(), bytes.size());
+}
+
+uint64_t Checksum::finish() const { return XXH3_64bits_digest(static_cast<XXH3_state_t*>(state_.get())); }
+
+std::string sha256_of(std::string_view bytes) {
+    Sha256 hash;
+    hash.update(bytes);
+    return hash.finish();
+}
+
+uint64_t checksum_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+uint64_t checksum_of(Source& source) {
+    Checksum checksum;
+    pump(source, [&](std::string_view bytes) { checksum.update(bytes); });
+    return checksum.finish();
+}
+
+bool is_sha256(std::string_view text) {
+    return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::string to_hex(std::string_view bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string hex;
+    hex.reserve(bytes.size() * 2);
+    for (const char c : bytes) {
+        hex += digits[static_cast<unsigned char>(c) >> 4U];
+        hex += digits[static_cast<unsigned char>(c) & 15U];
+    }
+    return hex;
+}
+
+std::string hex_to_base64url(std::string_view hex) {
+    std::string bytes(hex.size() / 2, '\0');
+    if (OPENSSL_hexstr2buf_ex(as_unsigned(bytes), bytes.size(), nullptr, std::string(hex).c_str(), '\0') != 1) {
+        return "";
+    }
+    std::string text((bytes.size() * 2) + 4, '\0');
+    text.resize(EVP_EncodeBlock(as_unsigned(text), as_unsigned(bytes), static_cast<int>(bytes.size())));
+    std::ranges::replace(text, '+', '-');
+    std::ranges::replace(text, '/', '_');
+    return std::string(trim(text, "="));
+}
+
+std::string base64url_to_hex(std::string_view text) {
+    std::string padded(trim(text, "="));
+    const size_t size = padded.size() * 3 / 4;
+    std::ranges::replace(padded, '-', '+');
+    std::ranges::replace(padded, '_', '/');
+    padded.resize((padded.size() + 3) / 4 * 4, '=');
+    std::string bytes(padded.size(), '\0');
+    if (EVP_DecodeBlock(as_unsigned(bytes), as_unsigned(padded), static_cast<int>(padded.size())) < 0) {
+        return "";
+    }
+    return to_hex(std::string_view(bytes).substr(0, size));
+}
+
+} // namespace rigup

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "base/stream.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace rigup {
+
+/// What locks pin and downloads are verified by.
+class Sha256 {
+public:
+    Sha256();
+    void update(std::string_view bytes);
+    /// The digest, in hexadecimal.
+    std::string finish();
+
+private:
+    std::unique_ptr<void, void (*)(void*)> state_;
+};
+
+/// XXH3: notices damage and edits in files that came from a verified archive, at memory speed.
+class Checksum {
+public:
+    Checksum();
+    void update(std::string_view bytes);
+    uint64_t finish() const;
+
+private:
+    std::unique_ptr<void, void (*)(void*)> state_;
+};
+
+std::string sha256_of(std::string_view bytes);
+uint64_t checksum_of(std::string_view bytes);
+uint64_t checksum_of(Source& source);
+bool is_sha256(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+/// Converts between a hexadecimal digest and the unpadded, URL-safe base64 of wheels. Empty when malformed.
+std::string hex_to_base64url(std::string_view hex);
+std::string base64url_to_hex(std::string_view text);
+
+} // namespace rigup

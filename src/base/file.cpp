@@ -1,0 +1,327 @@
+#include "base/file.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
+namespace rigup {
+namespace {
+
+// FICLONE is newer than the kernel headers that go with glibc 2.17.
+constexpr auto clone_request = _IOW(0x94, 9, int);
+
+FileStatus to_status(const struct stat& raw) {
+    using enum FileStatus::Type;
+    return {.type = S_ISREG(raw.st_mode)   ? file
+                    : S_ISDIR(raw.st_mode) ? directory
+                    : S_ISLNK(raw.st_mode) ? symlink
+                                           : other,
+            .mode = raw.st_mode & 07777U,
+            .size = static_cast<uint64_t>(raw.st_size),
+            .mtime_ns = (raw.st_mtim.tv_sec * nanoseconds_per_second) + raw.st_mtim.tv_nsec,
+            .links = raw.st_nlink,
+            .device = raw.st_dev,
+            .inode = raw.st_ino};
+}
+
+std::optional<FileStatus> status_at(int directory, const char* name) {
+    struct stat raw{};
+    if (fstatat(directory, name, &raw, AT_SYMLINK_NOFOLLOW) == 0) {
+        return to_status(raw);
+    }
+    if (errno == ENOENT || errno == ENOTDIR) {
+        return std::nullopt;
+    }
+    throw os_error("cannot examine {}", name);
+}
+
+void check(const std::error_code& failure, std::string_view verb, const fs::path& path) {
+    if (failure) {
+        throw explain_errno(Error("cannot {} {}", verb, path.string()), failure.value());
+    }
+}
+
+std::string random_suffix() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+} // namespace
+
+File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(name_, other.name_);
+    return *this;
+}
+
+File::~File() {
+    if (descriptor_ >= 0) {
+        close(descriptor_);
+    }
+}
+
+File File::open(const fs::path& path, int flags, uint32_t mode) {
+    const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+    if (descriptor < 0) {
+        throw os_error("cannot open {}", path.native());
+    }
+    return {descriptor, path};
+}
+
+File File::read_only(const fs::path& path) { return open(path, O_RDONLY); }
+
+File File::directory(const fs::path& path) { return open(path, O_RDONLY | O_DIRECTORY); }
+
+void File::write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+        if (count < 0) {
+            throw os_error("cannot write {}", name_);
+        }
+        bytes.remove_prefix(count);
+    }
+}
+
+void File::write_at(uint64_t offset, std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor_, bytes.data(), bytes.size(), offset));
+        if (count < 0) {
+            throw os_error("cannot write {}", name_);
+        }
+        bytes.remove_prefix(count);
+        offset += count;
+    }
+}
+
+size_t File::read_at(uint64_t offset, char* buffer, size_t size) const {
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, buffer + done, size - done, offset + done));
+        if (count < 0) {
+            throw os_error("cannot read {}", name_);
+        }
+        if (count == 0) {
+            break;
+        }
+        done += count;
+    }
+    return done;
+}
+
+std::string File::read_range(uint64_t offset, size_t size) const {
+    std::string bytes(size, '\0');
+    if (read_at(offset, bytes.data(), size) != size) {
+        throw Error("{} is shorter than expected", name_);
+    }
+    return bytes;
+}
+
+FileStatus File::status() const {
+    struct stat raw{};
+    if (fstat(descriptor_, &raw) != 0) {
+        throw os_error("cannot examine {}", name_);
+    }
+    return to_status(raw);
+}
+
+void File::set_mtime(int64_t seconds) const {
+    const std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_OMIT}, {.tv_sec = seconds, .tv_nsec = 0}}};
+    if (futimens(descriptor_, times.data()) != 0) {
+        throw os_error("cannot set the time of {}", name_);
+    }
+}
+
+void File::set_mode(uint32_t mode) const {
+    if (fchmod(descriptor_, mode) != 0) {
+        throw os_error("cannot set the mode of {}", name_);
+    }
+}
+
+void File::reserve(uint64_t size) const {
+    if (size > 0 && fallocate(descriptor_, 0, 0, static_cast<off_t>(size)) != 0 && errno != EOPNOTSUPP) {
+        throw os_error("cannot write {}", name_);
+    }
+}
+
+bool File::clone_from(const File& source) const { return ioctl(descriptor_, clone_request, source.descriptor_) == 0; }
+
+void File::copy_from(const File& source) const {
+    off_t offset = 0;
+    while (const ssize_t count = TEMP_FAILURE_RETRY(sendfile(descriptor_, source.descriptor_, &offset, gibibyte))) {
+        if (count < 0) {
+            throw os_error("cannot copy {} to {}", source.name_, name_);
+        }
+    }
+}
+
+File File::open_child(const std::string& name, int flags, uint32_t mode) const {
+    const int descriptor = openat(descriptor_, name.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, mode);
+    if (descriptor < 0) {
+        throw os_error("cannot open {}/{}", name_, name);
+    }
+    return {descriptor, name_ + "/" + name};
+}
+
+std::optional<FileStatus> File::child_status(const std::string& name) const {
+    return status_at(descriptor_, name.c_str());
+}
+
+void File::make_directories(const std::string& name) const {
+    const auto make = [&] { return mkdirat(descriptor_, name.c_str(), 0755) == 0 || errno == EEXIST; };
+    if (make()) {
+        return;
+    }
+    if (const size_t slash = name.rfind('/'); errno == ENOENT && slash != std::string::npos) {
+        make_directories(name.substr(0, slash));
+        if (make()) {
+            return;
+        }
+    }
+    throw os_error("cannot create {}/{}", name_, name);
+}
+
+void File::make_symlink(const std::string& name, const std::string& target) const {
+    if (symlinkat(target.c_str(), descriptor_, name.c_str()) != 0) {
+        throw os_error("cannot create {}/{}", name_, name);
+    }
+}
+
+bool File::make_hard_link(const std::string& name, const fs::path& existing) const {
+    return linkat(AT_FDCWD, existing.c_str(), descriptor_, name.c_str(), 0) == 0;
+}
+
+void File::remove_child(const std::string& name) const {
+    if (unlinkat(descriptor_, name.c_str(), 0) != 0 && errno != ENOENT) {
+        throw os_error("cannot remove {}/{}", name_, name);
+    }
+}
+
+FileSource::FileSource(const File& file, uint64_t offset, uint64_t size)
+    : file_(file), offset_(offset), left_(size), capacity_(std::min(size, 120 * kibibyte)),
+      buffer_(static_cast<char*>(std::malloc(capacity_))) {}
+
+std::string_view FileSource::read() {
+    const size_t count = file_.read_at(offset_, buffer_.get(), std::min<uint64_t>(left_, capacity_));
+    offset_ += count;
+    left_ -= count;
+    return {buffer_.get(), count};
+}
+
+StagedFile::StagedFile(fs::path path)
+    : path_(std::move(path)), temporary_(path_.parent_path() / (".rigup-" + random_suffix())),
+      file_(in_context("cannot write " + path_.string(),
+                       [&] { return File::open(temporary_, O_RDWR | O_CREAT | O_EXCL); })) {}
+
+StagedFile::~StagedFile() {
+    if (!temporary_.empty()) {
+        unlink(temporary_.c_str());
+    }
+}
+
+void StagedFile::commit() {
+    rename_path(temporary_, path_);
+    temporary_.clear();
+}
+
+TemporaryDirectory::TemporaryDirectory(const fs::path& parent) : path_(parent / random_suffix()) {
+    make_directories(parent);
+    if (mkdir(path_.c_str(), 0700) != 0) {
+        throw os_error("cannot create {}", path_.native());
+    }
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+std::optional<FileStatus> status_of(const fs::path& path) { return status_at(AT_FDCWD, path.c_str()); }
+
+std::string read_file(const fs::path& path, uint64_t limit) {
+    const File file = File::read_only(path);
+    std::string bytes(std::clamp<uint64_t>(file.status().size, 511, limit) + 1, '\0');
+    size_t size = 0;
+    while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.descriptor(), &bytes[size], bytes.size() - size))) {
+        if (count < 0) {
+            throw os_error("cannot read {}", path.native());
+        }
+        size += count;
+        if (size > limit) {
+            throw Error("{} is larger than the limit of {}", path.native(), format_bytes(limit));
+        }
+        if (size == bytes.size()) {
+            bytes.resize(size * 2);
+        }
+    }
+    bytes.resize(size);
+    return bytes;
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+    StagedFile staged(path);
+    staged.file().write(bytes);
+    staged.commit();
+}
+
+void make_directories(const fs::path& path) {
+    std::error_code failure;
+    fs::create_directories(path, failure);
+    check(failure, "create", path);
+}
+
+void rename_path(const fs::path& from, const fs::path& to) {
+    if (rename(from.c_str(), to.c_str()) != 0) {
+        throw os_error("cannot move {} to {}", from.native(), to.native());
+    }
+}
+
+void remove_tree(const fs::path& path) {
+    std::error_code failure;
+    fs::remove_all(path, failure);
+    check(failure, "remove", path);
+}
+
+std::vector<fs::path> list_directory(const fs::path& path) {
+    std::error_code failure;
+    std::vector<fs::path> children(fs::directory_iterator(path, failure), {});
+    if (failure != std::errc::no_such_file_or_directory) {
+        check(failure, "list", path);
+    }
+    std::ranges::sort(children, {}, [](const fs::path& child) -> const std::string& { return child.native(); });
+    return children;
+}
+
+uint64_t tree_size(const fs::path& path) {
+    const auto status = status_of(path);
+    if (!status || status->type != FileStatus::Type::directory) {
+        return status ? status->size : 0;
+    }
+    uint64_t total = 0;
+    for (const auto& child : list_directory(path)) {
+        total += tree_size(child);
+    }
+    return total;
+}
+
+void require_free_space(const fs::path& path, uint64_t bytes, std::string_view purpose) {
+    std::error_code failure;
+    const auto space = fs::space(path, failure);
+    // Some network and FUSE filesystems report no capacity at all.
+    if (!failure && space.capacity > 0 && space.available < bytes) {
+        throw Error("not enough disk space in {}: {} needs {}, and {} is free", path.native(), purpose,
+                    format_bytes(bytes), format_bytes(space.available))
+            .with_hint("free some disk space, for example with `rigup cache prune`, or use another disk");
+    }
+}
+
+} // namespace rigup

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "base/machine.hpp"
+
+namespace rigup {
+
+struct Command {
+    /// The program is sought on the PATH of `variables`.
+    Strings arguments;
+    Variables variables;
+    fs::path directory;
+};
+
+struct Outcome {
+    /// The exit status, or 128 plus the signal.
+    int status = 0;
+    std::string output;
+    std::string errors;
+};
+
+std::optional<fs::path> find_program(const std::string& name, const Variables& variables);
+
+/// Runs a command to its end with no input, collecting what it prints.
+Outcome run_command(const Command& command);
+
+/// Becomes the command, so that its status and signals are the caller's. Returns errno if that fails.
+int become_command(const Command& command);
+
+} // namespace rigup

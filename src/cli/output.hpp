@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace rigup::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// To stdout. Fails when that can't be written.
+void print(std::string_view text);
+void print_json(const Json& json);
+/// In aligned columns.
+void print_table(const std::vector<Strings>& rows);
+
+} // namespace rigup::cli

@@ -1,0 +1,147 @@
+#include "cli/session.hpp"
+
+#include "base/digest.hpp"
+#include "handoff/environment.hpp"
+#include "lock/lock_file.hpp"
+#include "lock/queries.hpp"
+#include "provision/install.hpp"
+#include "resolve/freshness.hpp"
+#include "toolkits/cuda.hpp"
+
+#include <set>
+
+namespace rigup::cli {
+namespace {
+
+constexpr size_t reasons_shown = 8;
+
+std::string default_prefix_name(const Project& project, const Recipe& recipe) {
+    const bool has_usual_name = project.file.stem() == "rigup";
+    std::string name = !recipe.name.empty() ? recipe.name
+                       : has_usual_name     ? project.file.parent_path().filename().string()
+                                            : project.file.stem().string();
+    std::ranges::replace_if(name, [](char c) { return !is_word_character(c); }, '-');
+    const std::string owner = project.file.native() + target_text(recipe.platform, recipe.variant);
+    return name.substr(0, 24) + "-" + sha256_of(owner).substr(0, 10);
+}
+
+} // namespace
+
+const Project& Session::project() {
+    if (!project_) {
+        project_ = std::make_unique<Project>(Project::load(arguments_.value("--file"), arguments_.values("--set"), variables_));
+        // Architectures are not locked, so they are checked whether or not anything is resolved.
+        std::ranges::for_each(project_->recipes, cuda_architecture_variables);
+    }
+    return *project_;
+}
+
+Fetcher& Session::fetcher() {
+    if (!fetcher_) {
+        fetcher_ = std::make_unique<Fetcher>(cache(), Sources(Settings::load(variables_), project().addresses()), variables_,
+                                             arguments_.has("--offline"), reporter_);
+    }
+    return *fetcher_;
+}
+
+fs::path Session::lock_path() {
+    return arguments_.has("--lockfile") ? fs::absolute(arguments_.value("--lockfile")) : project().lock_file();
+}
+
+Error Session::stale_lock(const Strings& reasons) {
+    Error error("the lock {} is stale", fs::proximate(lock_path()).string());
+    for (const auto& reason : std::span(reasons).first(std::min(reasons.size(), reasons_shown))) {
+        error = std::move(error).because(reason);
+    }
+    return std::move(error).with_hint("run `rigup lock`, and commit the result");
+}
+
+const Lock& Session::checked_lock() {
+    if (!fs::exists(lock_path())) {
+        throw Error("the lock {} is missing", fs::proximate(lock_path()).string()).with_hint("run `rigup lock`");
+    }
+    lock_ = std::make_unique<Lock>(load_lock(lock_path()));
+    if (!arguments_.has("--frozen") || arguments_.has("--check")) {
+        if (const Strings reasons = reasons_to_relock(project(), *lock_); !reasons.empty()) {
+            throw stale_lock(reasons);
+        }
+    }
+    return *lock_;
+}
+
+const Lock& Session::relock(const Updates& updates) {
+    const fs::path path = lock_path();
+    const bool exists = fs::exists(path);
+    const Lock old = exists ? load_lock(path) : Lock();
+    lock_ = std::make_unique<Lock>(resolve_project(project(), old, updates, fetcher(), variables_));
+    const std::string text = format_lock(*lock_);
+    if (exists && text == format_lock(old)) {
+        reporter_.info("{} is up to date", fs::proximate(path).string());
+        return *lock_;
+    }
+    make_directories(path.parent_path());
+    write_file(fs::weakly_canonical(path), text);
+    std::set<std::string> files;
+    for (const auto& toolchain : lock_->toolchains) {
+        for (const auto& package : toolchain.packages) {
+            files.insert(package->sha256);
+        }
+    }
+    reporter_.info("Locked {} for {} in {}", counted(files.size(), "package"), counted(lock_->toolchains.size(), "variant"),
+                   fs::proximate(path).string());
+    return *lock_;
+}
+
+const Lock& Session::current_lock() {
+    if (lock_) {
+        return *lock_;
+    }
+    const bool exists = fs::exists(lock_path());
+    if (arguments_.has("--locked") || arguments_.has("--frozen") || (exists && is_enabled(variables_, "CI"))) {
+        return checked_lock();
+    }
+    lock_ = std::make_unique<Lock>(exists ? load_lock(lock_path()) : Lock());
+    return reasons_to_relock(project(), *lock_).empty() ? *lock_ : relock({});
+}
+
+const Toolchain& Session::toolchain() {
+    const Recipe& chosen = recipe();
+    const Toolchain* found = current_lock().find(chosen.platform, chosen.variant);
+    if (found == nullptr) {
+        throw stale_lock({"it lacks " + target_text(chosen.platform, chosen.variant)});
+    }
+    return *found;
+}
+
+Prefix Session::prefix() {
+    if (arguments_.has("--prefix") && arguments_.value("--prefix").empty()) {
+        throw Error("--prefix needs a folder").as_usage();
+    }
+    return {arguments_.has("--prefix") ? fs::path(arguments_.value("--prefix"))
+                                       : cache().prefixes() / default_prefix_name(project(), recipe()),
+            reporter_};
+}
+
+FileLock Session::install(Prefix& prefix, bool thorough) {
+    check_system_gcc(recipe(), variables_);
+    const InstallOptions options{.run_scripts = recipe().run_scripts,
+                                 .repair = arguments_.has("--repair"),
+                                 .thorough = thorough,
+                                 .caller = variables_,
+                                 .build_variables = [&] { return environment(prefix).applied_to(variables_); }};
+    const Toolchain& locked = toolchain();
+    FileLock in_use = rigup::install(locked, prefix, options, fetcher());
+    if (const auto [written, removed] = prefix.changes(); written + removed > 0) {
+        reporter_.info("Installed {} in {}: {} written, {} removed", counted(locked.packages.size(), "package"),
+                       prefix.path().string(), counted(written, "file"), removed);
+    }
+    // A command may run for hours, and should not keep the cache from being pruned.
+    fetcher_.reset();
+    return in_use;
+}
+
+EnvironmentChange Session::environment(const Prefix& prefix) {
+    return toolchain_environment(prefix.path(), recipe(), toolchain(), variables_, reporter_);
+}
+
+} // namespace rigup::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "handoff/activation.hpp"
+#include "outputs/prefix.hpp"
+#include "resolve/resolve.hpp"
+
+namespace rigup::cli {
+
+/// What the shared options mean. Each thing is loaded when a command first asks for it.
+class Session : Immovable {
+public:
+    Session(const Arguments& arguments, const Variables& variables, Reporter& reporter)
+        : arguments_(arguments), variables_(variables), reporter_(reporter) {}
+
+    Reporter& reporter() const { return reporter_; }
+    const Variables& variables() const { return variables_; }
+    bool wants_json() const { return arguments_.has("--json"); }
+    Cache cache() const { return {cache_directory(variables_)}; }
+
+    const Project& project();
+    Selection selection() const { return {arguments_.value("--platform"), arguments_.values("--variant")}; }
+    /// The one variant that was chosen.
+    const Recipe& recipe() { return selection().one(project()); }
+    Fetcher& fetcher();
+
+    fs::path lock_path();
+    /// Fails when the lock is missing or stale.
+    const Lock& checked_lock();
+    /// Resolves what is needed and writes the lock if that changes it.
+    const Lock& relock(const Updates& updates);
+    /// The chosen variant, after the lock has been brought up to date as the options allow.
+    const Toolchain& toolchain();
+
+    Prefix prefix();
+    /// Makes the prefix match the toolchain. The returned lock keeps it so.
+    FileLock install(Prefix& prefix, bool thorough);
+    EnvironmentChange environment(const Prefix& prefix);
+
+private:
+    const Lock& current_lock();
+    Error stale_lock(const Strings& reasons);
+
+    const Arguments& arguments_;
+    const Variables& variables_;
+    Reporter& reporter_;
+    std::unique_ptr<Project> project_;
+    std::unique_ptr<Fetcher> fetcher_;
+    std::unique_ptr<Lock> lock_;
+};
+
+} // namespace rigup::cli

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "base/location.hpp"
+#include "base/platform.hpp"
+#include "base/text.hpp"
+
+#include <memory>
+
+namespace rigup {
+
+/// One file to download, pinned by its hash.
+struct Artifact {
+    /// In the order of installation.
+    enum class Kind : uint8_t { conda, archive, wheel, sdist };
+
+    Kind kind = Kind::conda;
+    std::string name;
+    std::string version;
+    /// conda's build string, or a wheel's tags.
+    std::string build;
+    Location location;
+    std::string sha256;
+    uint64_t size = 0;
+    /// Each starts with a package's name.
+    Strings depends;
+    std::string license;
+
+    // Conda packages only.
+    uint64_t build_number = 0;
+    Strings constrains;
+    std::string md5;
+    std::string noarch;
+    /// Where this Python keeps its packages, if not in the usual place.
+    std::string site_packages;
+
+    // Archives only.
+    uint64_t strip = 0;
+    std::string into;
+
+    /// One of NVIDIA's components, which has a layout of its own.
+    bool is_redist() const { return kind == Kind::archive && !version.empty(); }
+    /// Tells artifacts apart within a lock.
+    std::string id() const;
+    std::string file_name() const;
+    /// "name version".
+    std::string title() const;
+    Strings dependency_names() const;
+
+    bool operator==(const Artifact&) const = default;
+};
+
+std::string_view name_of(Artifact::Kind kind);
+
+using ArtifactPtr = std::shared_ptr<const Artifact>;
+using Artifacts = std::vector<ArtifactPtr>;
+
+/// What one platform and variant of a recipe resolved to.
+struct Toolchain {
+    Platform platform;
+    StringMap variant;
+    /// The recipe's keys that decided the result. While they stay the same, the toolchain is up to date.
+    StringMap inputs;
+    /// From each package that was asked for to the recipe's key that asked.
+    StringMap requested;
+    /// What resolving settled beyond packages, such as `torch-backend`.
+    StringMap choices;
+    /// Sorted by kind, then name.
+    Artifacts packages;
+
+    /// Null when there is no such package.
+    const Artifact* find(Artifact::Kind kind, std::string_view name) const;
+    void sort_packages();
+};
+
+inline constexpr const char* torch_backend_choice = "torch-backend";
+
+struct Lock {
+    std::vector<Toolchain> toolchains;
+
+    const Toolchain* find(const Platform& platform, const StringMap& variant) const;
+};
+
+/// `a=1,b=2`, as --variant takes it.
+std::string variant_text(const StringMap& variant);
+/// "linux-x86_64 (a=1,b=2)".
+std::string target_text(const Platform& platform, const StringMap& variant);
+
+} // namespace rigup

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "lock/lock.hpp"
+
+namespace rigup {
+
+/// Sorted JSON with one value a line: the same lock always gives the same bytes.
+std::string format_lock(const Lock& lock);
+Lock parse_lock(std::string_view text);
+Lock load_lock(const fs::path& path);
+
+} // namespace rigup

@@ -1,0 +1,221 @@
+#include "net/connection.hpp"
+
+#include "base/url.hpp"
+
+#include <curl/curl.h>
+#include <openssl/ssl.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace rigup {
+namespace {
+
+constexpr long connect_timeout_seconds = 20;
+constexpr long stall_timeout_seconds = 60;
+
+/// OpenSSL's own default is the prefix that it was built in, which users do not have.
+std::string system_certificates() {
+    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+        if (access(file, R_OK) == 0) {
+            return file;
+        }
+    }
+    return X509_get_default_cert_file();
+}
+
+HttpError transport_error(CURLcode code, std::string_view detail) {
+    Error error("{}", detail.empty() ? curl_easy_strerror(code) : detail);
+    switch (code) {
+    case CURLE_FILE_COULDNT_READ_FILE: return {Error("there is no such file"), HttpError::Kind::absent};
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return {std::move(error).with_hint("SSL_CERT_FILE names the certificates to trust"),
+                HttpError::Kind::permanent};
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+    case CURLE_TOO_MANY_REDIRECTS: return {std::move(error), HttpError::Kind::permanent};
+    default: return {std::move(error), HttpError::Kind::transient};
+    }
+}
+
+} // namespace
+
+TrustStore::TrustStore(const StringMap& variables)
+    : file_(value_of(variables, "SSL_CERT_FILE")), folder_(value_of(variables, "SSL_CERT_DIR")) {}
+
+TrustStore::~TrustStore() {
+    if (store_ != nullptr) {
+        X509_STORE_free(store_);
+    }
+}
+
+x509_store_st* TrustStore::get() {
+    std::call_once(loaded_, [&] {
+        store_ = X509_STORE_new();
+        X509_STORE_set_flags(store_, X509_V_FLAG_PARTIAL_CHAIN);
+        X509_STORE_load_file(store_, (file_.empty() ? system_certificates() : file_).c_str());
+        if (!folder_.empty()) {
+            X509_STORE_load_path(store_, folder_.c_str());
+        }
+    });
+    return store_;
+}
+
+struct Connection::Exchange {
+    Connection& connection;
+    const Request& request;
+    Handle<curl_slist, curl_slist_free_all> headers;
+    std::array<char, CURL_ERROR_SIZE> detail{};
+    bool announced = false;
+    /// Exceptions can't pass through libcurl.
+    std::exception_ptr failure;
+
+    void announce() {
+        if (!std::exchange(announced, true)) {
+            const Response response = connection.describe_response();
+            if (response.status >= 300 && response.status != 304) {
+                throw connection.status_error(response.status);
+            }
+            if (request.on_response) {
+                request.on_response(response);
+            }
+        }
+    }
+
+    static size_t receive(const char* bytes, size_t /*one*/, size_t count, void* context) {
+        auto& self = *static_cast<Exchange*>(context);
+        try {
+            self.announce();
+            if (self.request.on_data) {
+                self.request.on_data({bytes, count});
+            }
+            return count;
+        } catch (...) {
+            self.failure = std::current_exception();
+            return CURL_WRITEFUNC_ERROR;
+        }
+    }
+
+    static int should_stop(void* context, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                           curl_off_t /*unused*/) {
+        return static_cast<Exchange*>(context)->request.stop.stop_requested() ? 1 : 0;
+    }
+
+    static CURLcode share_trust(CURL* /*curl*/, void* tls, void* trust) {
+        SSL_CTX_set1_verify_cert_store(static_cast<SSL_CTX*>(tls), static_cast<TrustStore*>(trust)->get());
+        return CURLE_OK;
+    }
+};
+
+Connection::Connection(TrustStore& trust, std::string netrc)
+    : trust_(trust), netrc_(std::move(netrc)), curl_(curl_easy_init()) {}
+
+Connection::~Connection() { curl_easy_cleanup(curl_); }
+
+void Connection::configure(Exchange& exchange, const std::string& user_info) {
+    const Request& request = exchange.request;
+    curl_easy_reset(curl_);
+    curl_easy_setopt(curl_, CURLOPT_URL, request.url.c_str());
+    curl_easy_setopt(curl_, CURLOPT_PROTOCOLS_STR, "https,http,file");
+    curl_easy_setopt(curl_, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl_, CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("http:") ? "https,http" : "https");
+    curl_easy_setopt(curl_, CURLOPT_USERAGENT, "rigup/" RIGUP_VERSION);
+    curl_easy_setopt(curl_, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl_, CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
+    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME, stall_timeout_seconds);
+    curl_easy_setopt(curl_, CURLOPT_BUFFERSIZE, request.compressible ? 32L * 1024 : 256L * 1024);
+    curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, exchange.detail.data());
+    curl_easy_setopt(curl_, CURLOPT_WRITEFUNCTION, &Exchange::receive);
+    curl_easy_setopt(curl_, CURLOPT_WRITEDATA, &exchange);
+    curl_easy_setopt(curl_, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl_, CURLOPT_XFERINFOFUNCTION, &Exchange::should_stop);
+    curl_easy_setopt(curl_, CURLOPT_XFERINFODATA, &exchange);
+    curl_easy_setopt(curl_, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(curl_, CURLOPT_CAPATH, nullptr);
+    curl_easy_setopt(curl_, CURLOPT_SSL_CTX_FUNCTION, &Exchange::share_trust);
+    curl_easy_setopt(curl_, CURLOPT_SSL_CTX_DATA, &trust_);
+    curl_easy_setopt(curl_, CURLOPT_NOBODY, request.head_only ? 1L : 0L);
+    if (!user_info.empty()) {
+        const auto [user, password] = cut(user_info, ":");
+        curl_easy_setopt(curl_, CURLOPT_USERNAME, percent_decode(user).c_str());
+        curl_easy_setopt(curl_, CURLOPT_PASSWORD, percent_decode(password).c_str());
+    } else if (!netrc_.empty()) {
+        curl_easy_setopt(curl_, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+        curl_easy_setopt(curl_, CURLOPT_NETRC_FILE, netrc_.c_str());
+    }
+    if (request.compressible) {
+        curl_easy_setopt(curl_, CURLOPT_ACCEPT_ENCODING, "");
+    }
+    if (request.end > 0) {
+        curl_easy_setopt(curl_, CURLOPT_RANGE, fmt::format("{}-{}", request.begin, request.end - 1).c_str());
+    }
+    for (const auto& line : request.headers) {
+        exchange.headers.reset(curl_slist_append(exchange.headers.release(), line.c_str()));
+    }
+    curl_easy_setopt(curl_, CURLOPT_HTTPHEADER, exchange.headers.get());
+}
+
+Response Connection::send(const Request& request, const std::string& user_info) {
+    Exchange exchange{*this, request};
+    configure(exchange, user_info);
+    const CURLcode code = curl_easy_perform(curl_);
+    curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, nullptr);
+    if (exchange.failure) {
+        std::rethrow_exception(exchange.failure);
+    }
+    if (code != CURLE_OK) {
+        throw transport_error(code, exchange.detail.data());
+    }
+    exchange.announce();
+    return describe_response();
+}
+
+std::string Connection::header(const char* name) const {
+    curl_header* found = nullptr;
+    return curl_easy_header(curl_, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+}
+
+Response Connection::describe_response() const {
+    Response response{.etag = header("ETag"), .last_modified = header("Last-Modified")};
+    const char* url = nullptr;
+    curl_off_t length = -1;
+    curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response.status);
+    curl_easy_getinfo(curl_, CURLINFO_EFFECTIVE_URL, &url);
+    curl_easy_getinfo(curl_, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    response.url = url;
+    if (response.status == 206) {
+        response.file_size = parse_count(cut(header("Content-Range"), "/").second);
+    } else if (length >= 0) {
+        response.file_size = length;
+    }
+    const std::string cache_control = lowercase(header("Cache-Control"));
+    for (const auto& directive : split(cache_control, ",")) {
+        if (const auto [name, value] = cut(directive, "="); name == "max-age" && !cache_control.contains("no-")) {
+            response.fresh_for =
+                std::chrono::seconds(parse_count(value).value_or(0)) -
+                std::chrono::seconds(parse_count(header("Age")).value_or(0));
+        }
+    }
+    return response;
+}
+
+HttpError Connection::status_error(long status) const {
+    using enum HttpError::Kind;
+    // Buckets answer 403 for what they do not have.
+    const bool is_absent = status == 404 || status == 410 || status == 403;
+    const bool is_transient = status == 408 || status == 425 || status == 429 || status >= 500;
+    HttpError error(Error("the server answered HTTP {}", status)
+                        .with_hint(status == 401 || status == 403 ? "check the credentials in the address or in .netrc"
+                                                                  : ""),
+                    is_absent      ? absent
+                    : is_transient ? transient
+                                   : permanent);
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl_, CURLINFO_RETRY_AFTER, &seconds);
+    error.retry_after = std::chrono::seconds(seconds);
+    return error;
+}
+
+} // namespace rigup

@@ -1,0 +1,153 @@
+#include "net/settings.hpp"
+
+#include "base/ini.hpp"
+#include "base/path.hpp"
+#include "base/url.hpp"
+#include "base/yaml.hpp"
+
+namespace rigup {
+namespace {
+
+/// Empty when the user has no home.
+fs::path user_folder(const Variables& variables, std::string_view xdg_name, const fs::path& under_home) {
+    const fs::path folder = value_of(variables, xdg_name);
+    const fs::path home = value_of(variables, "HOME");
+    return folder.is_absolute() ? folder : home.empty() ? home : home / under_home;
+}
+
+bool is_file(const fs::path& path) {
+    std::error_code ignored;
+    return path.is_absolute() && fs::is_regular_file(path, ignored);
+}
+
+Strings addresses_in(const Yaml& value) {
+    Strings addresses = value.texts();
+    for (auto& address : addresses) {
+        if (address.starts_with('/')) {
+            address = file_url(address);
+        } else if (!is_url(address)) {
+            throw value.origin.error("the address of `{}` is neither a URL nor an absolute path", value.key);
+        }
+        address.erase(address.find_last_not_of('/') + 1);
+    }
+    return addresses;
+}
+
+Addresses own_sources(const Yaml& settings) {
+    const Strings names{"conda", "pypi", "pytorch", "nvidia", "rocm", "debian", "ubuntu", "almalinux"};
+    if (settings.type != Yaml::Type::map && !settings.is_null()) {
+        throw settings.origin.error("settings are a map, such as `sources: {{conda: URL}}`");
+    }
+    Addresses sources;
+    for (const auto& section : settings.items) {
+        if (lowercase(section.key) != "sources") {
+            throw section.origin.error("unknown setting `{}`", section.key)
+                .with_hint(suggestion_or_list(section.key, {"sources"}));
+        }
+        if (section.type != Yaml::Type::map && !section.is_null()) {
+            throw section.origin.error("`sources` maps each source's name to its addresses");
+        }
+        for (const auto& source : section.items) {
+            const auto [name, folder] = cut(source.key, "/");
+            if (!std::ranges::contains(names, lowercase(name))) {
+                throw source.origin.error("unknown source `{}`", name).with_hint(suggestion_or_list(name, names));
+            }
+            if (auto addresses = addresses_in(source); !addresses.empty()) {
+                sources[join_path(lowercase(name), folder)] = std::move(addresses);
+            }
+        }
+    }
+    return sources;
+}
+
+/// Later files win, as in conda.
+Addresses conda_sources(const Variables& variables) {
+    const fs::path home = value_of(variables, "HOME");
+    const fs::path config = user_folder(variables, "XDG_CONFIG_HOME", ".config");
+    Addresses sources;
+    for (const auto& file : {fs::path("/etc/conda/.condarc"), config / "conda/.condarc", home / ".conda/.condarc",
+                             home / ".condarc", home / ".mambarc", fs::path(value_of(variables, "CONDARC"))}) {
+        if (!is_file(file)) {
+            continue;
+        }
+        const Yaml condarc = Yaml::load(file);
+        if (!condarc["channel_alias"].is_null()) {
+            sources["conda"] = addresses_in(condarc["channel_alias"]);
+        }
+        for (const auto& channel : condarc["custom_channels"].items) {
+            for (const auto& server : addresses_in(channel)) {
+                sources["conda/" + channel.key] = {server + "/" + channel.key};
+            }
+        }
+        for (const auto& channel : condarc["mirrored_channels"].items) {
+            sources["conda/" + channel.key] = addresses_in(channel);
+        }
+    }
+    if (const auto alias = value_of(variables, "CONDA_CHANNEL_ALIAS"); !alias.empty()) {
+        sources["conda"] = addresses_in({.type = Yaml::Type::text, .text = alias, .key = "CONDA_CHANNEL_ALIAS"});
+    }
+    return sources;
+}
+
+std::string pip_index(const Variables& variables) {
+    const fs::path home = value_of(variables, "HOME");
+    std::string index;
+    for (const auto& file : {fs::path("/etc/pip.conf"), home / ".pip/pip.conf",
+                             user_folder(variables, "XDG_CONFIG_HOME", ".config") / "pip/pip.conf",
+                             fs::path(value_of(variables, "PIP_CONFIG_FILE"))}) {
+        auto sections = parse_ini(is_file(file) ? read_file(file) : "");
+        for (const char* section : {"global", "install"}) {
+            for (const auto& [key, value] : sections[section]) {
+                if (replace_all(lowercase(key), "_", "-") == "index-url") {
+                    index = value;
+                }
+            }
+        }
+    }
+    const std::string from_variable = value_of(variables, "PIP_INDEX_URL");
+    return from_variable.empty() ? index : from_variable;
+}
+
+} // namespace
+
+Settings Settings::load(const Variables& variables) {
+    const fs::path named = value_of(variables, "RIGUP_CONFIG");
+    const fs::path usual = user_folder(variables, "XDG_CONFIG_HOME", ".config") / "rigup/config.yaml";
+    Settings settings;
+    if (!named.empty() || is_file(usual)) {
+        settings.sources = own_sources(Yaml::load(named.empty() ? usual : named));
+        settings.named = keys_of(settings.sources);
+    }
+    if (!settings.sources.contains("conda")) {
+        settings.sources.merge(conda_sources(variables));
+    }
+    if (!settings.sources.contains("pypi")) {
+        if (const std::string index = pip_index(variables); !index.empty()) {
+            settings.sources["pypi"] = addresses_in({.type = Yaml::Type::text, .text = index, .key = "index-url"});
+        }
+    }
+    return settings;
+}
+
+fs::path cache_directory(const Variables& variables) {
+    if (const fs::path named = value_of(variables, "RIGUP_CACHE_DIR"); !named.empty()) {
+        return fs::weakly_canonical(fs::absolute(named));
+    }
+    const fs::path caches = user_folder(variables, "XDG_CACHE_HOME", ".cache");
+    if (caches.empty()) {
+        throw Error("there is no folder for the cache, because HOME is not set").with_hint("set RIGUP_CACHE_DIR");
+    }
+    return fs::weakly_canonical(fs::absolute(caches / "rigup"));
+}
+
+Addresses default_addresses() {
+    Addresses addresses{{"conda", {RIGUP_DEFAULT_CONDA}},
+                        {"pypi", {RIGUP_DEFAULT_PYPI}},
+                        {"conda/defaults", {"https://repo.anaconda.com/pkgs/main"}},
+                        {"nvidia", {"https://developer.download.nvidia.com/compute"}},
+                        {"pytorch", {"https://download.pytorch.org/whl"}}};
+    std::erase_if(addresses, [](const auto& entry) { return entry.second.front().empty(); });
+    return addresses;
+}
+
+} // namespace rigup

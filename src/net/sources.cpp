@@ -1,0 +1,125 @@
+#include "net/sources.hpp"
+
+#include "base/error.hpp"
+#include "base/url.hpp"
+
+#include <curl/curl.h>
+
+namespace rigup {
+namespace {
+
+/// What follows `folder` in `path`, if it lies there.
+std::optional<std::string_view> path_under(std::string_view folder, std::string_view path) {
+    return consume(path, folder) && (path.empty() || consume(path, "/")) ? std::optional(path) : std::nullopt;
+}
+
+} // namespace
+
+Sources::Sources(const Settings& settings, StringMap aliases)
+    : configured_(settings.sources), named_(settings.named), aliases_(std::move(aliases)) {}
+
+Strings Sources::urls(const Location& location, size_t first) const {
+    if (const auto alias = aliases_.find(location.source); alias != aliases_.end()) {
+        return {join_path(alias->second, location.path)};
+    }
+    const std::string whole = location.text();
+    if (is_url(whole)) {
+        return {whole};
+    }
+    for (const Addresses* addresses : {&configured_, &defaults_}) {
+        for (std::string_view folder = whole; !folder.empty(); folder = parent_of(folder)) {
+            if (const auto found = addresses->find(folder); found != addresses->end()) {
+                Strings result = found->second;
+                for (auto& url : result) {
+                    url += whole.substr(folder.size());
+                }
+                std::ranges::rotate(result, result.begin() + static_cast<ptrdiff_t>(first % result.size()));
+                return result;
+            }
+        }
+    }
+    throw Error("this machine has no address for the source `{}`", location.source)
+        .with_hint("name one under `sources:` in rigup's settings");
+}
+
+Location Sources::locate(std::string_view url) const {
+    const std::string clean = without_credentials(url);
+    Location best{clean, ""};
+    size_t longest = 0;
+    const auto consider = [&](const Location& folder, std::string_view address) {
+        const std::string start = without_credentials(address);
+        if (const auto rest = path_under(start, clean); rest && start.size() > longest) {
+            longest = start.size();
+            best = folder / *rest;
+        }
+    };
+    for (const Addresses* addresses : {&configured_, &defaults_}) {
+        for (const auto& [key, mirrors] : *addresses) {
+            const auto [name, folder] = cut(key, "/");
+            for (const auto& mirror : mirrors) {
+                consider({std::string(name), std::string(folder)}, mirror);
+            }
+        }
+    }
+    for (const auto& [written, address] : aliases_) {
+        if (longest == 0 || aliases_.contains(best.source)) {
+            consider({written, ""}, address);
+        }
+    }
+    return best;
+}
+
+Location Sources::named(const std::string& address) const {
+    const Location found = locate(address);
+    return defaults_.contains(found.source) ? found : Location{address, ""};
+}
+
+Location Sources::follow(const Location& folder, const std::string& link) const {
+    if (!is_url(link) && !link.starts_with('/') && !link.contains("..")) {
+        return folder / safe_relative_path(link);
+    }
+    return locate(trim(resolve_url(urls(folder).front() + "/", link), "/"));
+}
+
+std::string Sources::display(std::string_view url) const {
+    for (const auto& [written, address] : aliases_) {
+        if (const auto rest = path_under(address, url)) {
+            return join_path(written, without_query(*rest));
+        }
+    }
+    return without_credentials(without_query(url));
+}
+
+std::string Sources::user_info_for(std::string_view url) const {
+    Strings known{std::string(url)};
+    for (const auto& [written, address] : aliases_) {
+        known.push_back(address);
+    }
+    for (const auto& [name, mirrors] : configured_) {
+        known.append_range(mirrors);
+    }
+    const auto found = std::ranges::find_if(known, [&](const auto& address) {
+        return !user_info_of(address).empty() && origin_of(address) == origin_of(url);
+    });
+    return found == known.end() ? "" : std::string(user_info_of(*found));
+}
+
+bool Sources::may_use_plain_http(std::string_view url) const {
+    return is_loopback(url) || std::ranges::any_of(configured_, [&](const auto& source) {
+               return std::ranges::contains(source.second, origin_of(url), origin_of);
+           });
+}
+
+std::string resolve_url(const std::string& base, const std::string& reference) {
+    const Handle<CURLU, curl_url_cleanup> url(curl_url());
+    char* text = nullptr;
+    if (curl_url_set(url.get(), CURLUPART_URL, base.c_str(), 0) != CURLUE_OK ||
+        curl_url_set(url.get(), CURLUPART_URL, replace_all(reference, " ", "%20").c_str(), 0) != CURLUE_OK ||
+        curl_url_get(url.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
+        throw Error("`{}` is not a usable link", without_credentials(without_query(reference)));
+    }
+    const Handle<char, curl_free> owned(text);
+    return text;
+}
+
+} // namespace rigup

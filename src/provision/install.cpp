@@ -1,0 +1,115 @@
+#include "provision/install.hpp"
+
+#include "base/digest.hpp"
+#include "lock/queries.hpp"
+#include "provision/source_builds.hpp"
+
+namespace rigup {
+namespace {
+
+/// Raised when the same packages come to be installed differently, so that prefixes are brought up to date.
+constexpr int layout_revision = 1;
+
+/// The same for two toolchains just when they install the same files.
+std::string identity_of(const Artifacts& packages) {
+    Sha256 hash;
+    hash.update(std::to_string(layout_revision));
+    for (const auto& package : packages) {
+        hash.update(package->id());
+        hash.update(package->sha256);
+    }
+    return hash.finish();
+}
+
+class Installation {
+public:
+    Installation(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher)
+        : toolchain_(toolchain), prefix_(prefix), options_(options), fetcher_(fetcher) {}
+
+    FileLock run() {
+        const Prefix::Goal goal = goal_for(toolchain_.packages);
+        if (auto in_use = prefix_.use_if_current(goal)) {
+            return std::move(*in_use);
+        }
+        Artifacts ready;
+        Artifacts sdists;
+        for (const auto& package : toolchain_.packages) {
+            (package->kind == Artifact::Kind::sdist ? sdists : ready).push_back(package);
+        }
+        if (!sdists.empty()) {
+            ready.append_range(wheels_for(sdists, ready));
+        }
+        return update(ready, goal);
+    }
+
+private:
+    Prefix::Goal goal_for(const Artifacts& packages) const {
+        return {.identity = identity_of(packages) + prefix_.path().native(),
+                .run_scripts = options_.run_scripts && toolchain_.platform == Platform::host(),
+                .repair = options_.repair,
+                .thorough = options_.thorough};
+    }
+
+    /// Wheels are built in the prefix itself, by its own compiler and against its own torch.
+    Artifacts wheels_for(const Artifacts& sdists, const Artifacts& ready) {
+        const auto python = PythonLayout::of(toolchain_);
+        if (toolchain_.platform != Platform::host() || !python) {
+            throw Error("cannot build {} from source for {} on this machine", sdists.front()->title(), toolchain_.platform.name);
+        }
+        // A build may record the prefix, in a run path for example.
+        const fs::path folder = fetcher_.cache().built() / sha256_of(goal_for(toolchain_.packages).identity);
+        std::optional<FileLock> in_use;
+        Artifacts wheels;
+        for (const auto& sdist : fetcher_.store().obtain(sdists)) {
+            const fs::path output = folder / sdist.artifact->sha256;
+            if (!status_of(output)) {
+                if (!in_use) {
+                    in_use = update(ready, goal_for(ready));
+                }
+                build_wheel(sdist, prefix_.path() / python->interpreter, options_.build_variables(), output,
+                            fetcher_.cache(), fetcher_.reporter());
+            }
+            wheels.push_back(built_wheel(*sdist.artifact, output));
+        }
+        return wheels;
+    }
+
+    FileLock update(const Artifacts& artifacts, const Prefix::Goal& goal) {
+        const Artifacts ordered = installation_order(artifacts);
+        Strings hashes;
+        for (const auto& artifact : ordered) {
+            hashes.push_back(artifact->sha256);
+        }
+        for (size_t repairs = 0;; ++repairs) {
+            const auto packages = fetcher_.store().obtain(ordered);
+            fetcher_.reporter().debug("the store has every package");
+            const Tree tree = build_tree(toolchain_, packages, prefix_.path());
+            fetcher_.reporter().debug("the tree has {} paths", tree.nodes.size());
+            fetcher_.cache().note_user(prefix_.path());
+            try {
+                return prefix_.update(goal, tree, hashes, options_.caller);
+            } catch (const DamagedPackage&) {
+                if (repairs == ordered.size()) {
+                    throw;
+                }
+            }
+        }
+    }
+
+    const Toolchain& toolchain_;
+    Prefix& prefix_;
+    const InstallOptions& options_;
+    Fetcher& fetcher_;
+};
+
+} // namespace
+
+FileLock install(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher) {
+    if (!toolchain.platform.is_linux()) {
+        throw Error("rigup installs Linux toolchains only, and this one is for {}", toolchain.platform.name)
+            .with_hint("`rigup export` gives its lock to conda, pip and uv");
+    }
+    return Installation(toolchain, prefix, options, fetcher).run();
+}
+
+} // namespace rigup

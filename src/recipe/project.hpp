@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/machine.hpp"
+#include "recipe/recipe.hpp"
+
+namespace rigup {
+
+/// A recipe file, and what it says for each of its platforms and variants.
+struct Project {
+    /// For a shipped recipe, where it would be if it were in the current folder.
+    fs::path file;
+    std::vector<Recipe> recipes;
+
+    /// `name` is a file, a shipped recipe, or empty for the nearest rigup.yaml. `overrides` are those of --set.
+    static Project load(const std::string& name, const Strings& overrides, const Variables& variables);
+
+    fs::path lock_file() const { return fs::path(file).replace_extension(".lock"); }
+    StringMap addresses() const;
+};
+
+/// What --platform and --variant ask for.
+struct Selection {
+    std::string platform;
+    Strings variants;
+
+    /// Fails when there is none.
+    std::vector<const Recipe*> all(const Project& project) const;
+    /// Prefers this machine's platform. Fails, listing them, when several are left.
+    const Recipe& one(const Project& project) const;
+};
+
+/// What --variant takes to choose `recipe` alone.
+std::string selector_of(const Recipe& recipe, const Project& project);
+
+} // namespace rigup

@@ -1,0 +1,283 @@
+#include "recipe/reader.hpp"
+
+#include "base/digest.hpp"
+#include "base/path.hpp"
+#include "base/url.hpp"
+#include "base/version.hpp"
+#include "recipe/expression.hpp"
+
+namespace rigup {
+namespace {
+
+bool means_none(const Written& value) { return !value || value.text == "none" || value.text == "cpu"; }
+
+void require_dotted_version(const Written& value, std::string_view example) {
+    if (value && (!is_digit(value.text.front()) || !value.text.contains('.') || !Version::try_parse(value.text) ||
+                  value.text.find_first_not_of("0123456789.") != std::string::npos)) {
+        throw value.origin.error("`{}` takes a version such as {}, and not `{}`", value.key, example, value.text);
+    }
+}
+
+} // namespace
+
+RecipeReader::RecipeReader(const Target& target, const Strings& matrix_keys, const Variables& variables,
+                           fs::path folder)
+    : matrix_keys_(matrix_keys), variables_(variables), folder_(std::move(folder)),
+      recipe_{.platform = target.platform, .variant = target.variant} {}
+
+std::string RecipeReader::expand(const Yaml& value, Env env) const {
+    const auto lookup = [&](std::string_view name) -> std::optional<std::string> {
+        if (name == "platform" || name == "matrix.platform") {
+            return std::string(recipe_.platform.name);
+        }
+        if (name == "prefix" && env == Env::keep_with_prefix) {
+            return std::nullopt;
+        }
+        if (consume(name, "matrix.")) {
+            if (!std::ranges::contains(matrix_keys_, lowercase(name))) {
+                throw Error("the matrix has no key `{}`", name).with_hint(suggestion_or_list(name, matrix_keys_));
+            }
+            return value_of(recipe_.variant, lowercase(name));
+        }
+        if (!name.starts_with("env.") || !is_identifier(name.substr(4))) {
+            throw Error("`{}` can't be used in an expression here", name)
+                .with_hint("there are matrix.KEY, env.NAME, platform and, under `env`, prefix");
+        }
+        if (env != Env::expand) {
+            return std::nullopt;
+        }
+        if (!variables_.contains(name.substr(4))) {
+            throw Error("the variable {} is not set", name.substr(4));
+        }
+        return value_of(variables_, name.substr(4));
+    };
+    return at_origin(value.origin, [&] { return expand_expressions(value.text, lookup); });
+}
+
+Written RecipeReader::text(const Yaml& value, std::string key) const {
+    return {std::string(trim(expand(value, Env::expand))), std::move(key), value.origin};
+}
+
+Written RecipeReader::word(const Yaml& value, std::string key, const Strings& choices) const {
+    Written written = text(value, std::move(key));
+    written.text = lowercase(written.text);
+    if (written && !choices.empty() && !std::ranges::contains(choices, written.text)) {
+        throw value.origin.error("`{}` is not a value of `{}`", written.text, written.key)
+            .with_hint(suggestion_or_list(written.text, choices));
+    }
+    return written;
+}
+
+std::vector<Yaml> RecipeReader::specs_in(const Yaml& list) {
+    std::vector<Yaml> items;
+    for (const auto& item : list.items) {
+        if (!items.empty() && item.text.find_first_of("<>!=~") == 0 && items.back().origin.line == item.origin.line) {
+            items.back().text += "," + item.text;
+        } else {
+            items.push_back(item);
+        }
+    }
+    return items;
+}
+
+WrittenList RecipeReader::specs(const Yaml& list, const std::string& key) const {
+    WrittenList result;
+    for (const auto& item : specs_in(list)) {
+        if (Written spec = word(item, key)) {
+            result.push_back(std::move(spec));
+        }
+    }
+    return result;
+}
+
+fs::path RecipeReader::path(const Yaml& value) const {
+    const bool is_in_a_file = value.origin.file && value.origin.file->is_absolute();
+    const fs::path start = is_in_a_file ? value.origin.file->parent_path() : fs::current_path();
+    return (start / trim(expand(value, Env::expand))).lexically_normal();
+}
+
+std::string RecipeReader::address(const Yaml& value) {
+    std::string written(trim(expand(value, Env::keep)));
+    if (written.empty()) {
+        return written;
+    }
+    written.erase(written.find_last_not_of('/') + 1);
+    std::string working = expand_expressions(
+        written, [&](std::string_view name) { return std::optional(value_of(variables_, name.substr(4))); });
+    if (!written.contains("://") && !written.starts_with("${{")) {
+        const fs::path local = path(value);
+        working = file_url("/" + std::string(trim(local.native(), "/")));
+        written = written.starts_with('/') ? written : "./" + std::string(trim(local.lexically_relative(folder_).native(), "/"));
+    } else {
+        // A query may be a signature. Its digest still tells two addresses apart.
+        const std::string_view bare = without_query(written);
+        const std::string query = written.substr(bare.size());
+        written = without_credentials(bare) + (query.starts_with('?') ? "#" + sha256_of(query).substr(0, 8) : "");
+    }
+    recipe_.addresses[written] = working;
+    return written;
+}
+
+std::string RecipeReader::channel(const Yaml& value) {
+    const std::string name(trim(expand(value, Env::keep)));
+    const bool is_address = name.contains("://") || name.find_first_of("./$") == 0;
+    return is_address ? address(value) : lowercase(trim(name, "/")) == "conda-forge" ? "conda-forge" : std::string(trim(name, "/"));
+}
+
+void RecipeReader::read_cuda(const Yaml& cuda) {
+    Written version = word(cuda["version"], "cuda.version");
+    if (cuda["version"].is_null() && !cuda.items.empty() && !std::ranges::contains(cuda.items, "version", &Yaml::key)) {
+        throw cuda.origin.error("`cuda` needs a `version`").with_hint("`version: none` means no toolkit");
+    }
+    if (means_none(version)) {
+        return;
+    }
+    require_dotted_version(version, "12.9 or 12.9.1");
+    recipe_.cuda = {.version = std::move(version),
+                    .packages = specs(cuda["packages"], "cuda.packages"),
+                    .arch = specs(cuda["arch"], "cuda.arch"),
+                    .from = word(cuda["from"], "cuda.from", {"conda", "nvidia", "apt", "dnf"})};
+}
+
+void RecipeReader::read_torch(const Yaml& torch) {
+    Written version = word(torch["version"], "torch.version");
+    if (!torch.items.empty() && !std::ranges::contains(torch.items, "version", &Yaml::key)) {
+        version = {"latest", "torch.version", torch.origin};
+    }
+    if (!version || version.text == "none") {
+        return;
+    }
+    recipe_.torch = {.version = std::move(version),
+                     .backend = word(torch["backend"], "torch.backend"),
+                     .channel = word(torch["channel"], "torch.channel", {"stable", "test", "nightly"}),
+                     .from = word(torch["from"], "torch.from", {"pytorch", "pypi"}),
+                     .companions = specs(torch["with"], "torch.with")};
+}
+
+void RecipeReader::add_conda_package(Yaml package, const std::string& key) {
+    std::string from;
+    if (const size_t end = package.text.rfind("::"); end != std::string::npos) {
+        from = channel({.text = package.text.substr(0, end), .origin = package.origin}) + "::";
+        package.text.erase(0, end + 2);
+    }
+    if (Written spec = text(package, key)) {
+        spec.text.insert(0, from);
+        recipe_.conda.packages.push_back(std::move(spec));
+    }
+}
+
+void RecipeReader::read_conda(const Yaml& conda) {
+    for (const auto& name : conda["channels"].items) {
+        recipe_.conda.channels.push_back(channel(name));
+    }
+    for (const auto& package : specs_in(conda["packages"])) {
+        add_conda_package(package, "conda");
+    }
+    for (const auto& file : conda["file"].items) {
+        read_environment_file(file);
+    }
+}
+
+void RecipeReader::add_requirement(const Yaml& line, const std::string& key, WrittenList& list) {
+    const auto [name, target] = cut(line.text, "@");
+    const bool has_name = line.text.contains('@') && !name.contains("://");
+    if (!has_name && !line.text.contains("://") && !trim(line.text).ends_with(".whl")) {
+        if (Written requirement = text(line, key)) {
+            list.push_back(std::move(requirement));
+        }
+        return;
+    }
+    const auto [url, marker] = cut(has_name ? target : line.text, " ;");
+    const std::string link = address({.text = std::string(url), .origin = line.origin});
+    const std::string file = file_name_of(link);
+    if (!has_name && !file.ends_with(".whl")) {
+        throw line.origin.error("a link needs its package's name").with_hint("write `name @ URL`");
+    }
+    const auto hash = cut(cut(url, "#sha256=").second, "&").first;
+    list.push_back({fmt::format("{} @ {}{}{}", trim(has_name ? name : cut(file, "-").first), link,
+                                marker.empty() ? "" : fmt::format(" ; {}", trim(marker)),
+                                hash.empty() ? "" : fmt::format(" --hash=sha256:{}", trim(hash))),
+                    key, line.origin});
+}
+
+void RecipeReader::read_pip(const Yaml& pip) {
+    Recipe::Pip& result = recipe_.pip;
+    for (const auto& package : specs_in(pip["packages"])) {
+        if (trim(package.text).starts_with('-')) {
+            throw package.origin.error("`pip` lists packages, and takes no options")
+                .with_hint("use its keys `requirements`, `index`, `extra-indexes` and `find-links`");
+        }
+        add_requirement(package, "pip", result.packages);
+    }
+    for (const auto& file : pip["requirements"].items) {
+        read_requirements_file(file, result.packages, 0);
+    }
+    if (std::string index = address(pip["index"]); !index.empty()) {
+        result.index = std::move(index);
+    }
+    for (const auto& index : pip["extra-indexes"].items) {
+        result.extra_indexes.push_back(address(index));
+    }
+    for (const auto& page : pip["find-links"].items) {
+        result.find_links.push_back(address(page));
+    }
+    for (const auto& name : specs(pip["allow-source"], "pip.allow-source")) {
+        result.allow_source.push_back(name.text);
+    }
+}
+
+void RecipeReader::read_archive(const Yaml& archive) {
+    Recipe::Archive result{.url = {address(archive["url"]), "archives", archive.origin},
+                           .sha256 = word(archive["sha256"], "archives.sha256").text};
+    if (!result.url) {
+        throw archive.origin.error("an archive needs a `url`");
+    }
+    if (result.sha256.starts_with("sha256:")) {
+        result.sha256.erase(0, 7);
+    }
+    if (!result.sha256.empty() && !is_sha256(result.sha256)) {
+        throw archive["sha256"].origin.error("`sha256` takes 64 hexadecimal digits");
+    }
+    if (const Written strip = text(archive["strip"], "archives.strip")) {
+        const auto count = parse_count(strip.text);
+        if (!count) {
+            throw strip.origin.error("`strip` takes a number of folders, and not `{}`", strip.text);
+        }
+        result.strip = *count;
+    }
+    const Written into = text(archive["into"], "archives.into");
+    result.into = at_origin(into.origin, [&] { return safe_relative_path(into.text); });
+    recipe_.archives.push_back(std::move(result));
+}
+
+void RecipeReader::read_env(const Yaml& env) {
+    for (const auto& variable : env.items) {
+        if (!is_identifier(variable.key)) {
+            throw variable.origin.error("`{}` is not a valid name for a variable", variable.key);
+        }
+        if (!variable.items.empty() || variable.text.contains('\0')) {
+            throw variable.origin.error("the value of {} must be text", variable.key).with_hint("put quotes around it");
+        }
+        recipe_.env.emplace_back(variable.key, expand(variable, Env::keep_with_prefix));
+    }
+}
+
+Recipe RecipeReader::read(const Yaml& merged) && {
+    recipe_.name = text(merged["name"], "name").text;
+    recipe_.glibc = word(merged["glibc"], "glibc");
+    require_dotted_version(recipe_.glibc, "2.28");
+    recipe_.python = word(merged["python"], "python");
+    recipe_.gcc = word(merged["gcc"], "gcc");
+    recipe_.run_scripts = word(merged["scripts"], "scripts", {"run", "skip"}).text != "skip";
+    read_cuda(merged["cuda"]);
+    read_torch(merged["torch"]);
+    read_conda(merged["conda"]);
+    read_pip(merged["pip"]);
+    for (const auto& archive : merged["archives"].items) {
+        read_archive(archive);
+    }
+    read_env(merged["env"]);
+    return std::move(recipe_);
+}
+
+} // namespace rigup

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/machine.hpp"
+#include "recipe/matrix.hpp"
+#include "recipe/recipe.hpp"
+
+namespace rigup {
+
+/// Turns the merged YAML of one target into its checked recipe.
+class RecipeReader {
+public:
+    /// `folder` holds the recipe that the user named.
+    RecipeReader(const Target& target, const Strings& matrix_keys, const Variables& variables, fs::path folder);
+
+    Recipe read(const Yaml& merged) &&;
+
+private:
+    /// What becomes of `${{ env.X }}`.
+    enum class Env : uint8_t { expand, keep, keep_with_prefix };
+
+    std::string expand(const Yaml& value, Env env) const;
+    Written text(const Yaml& value, std::string key) const;
+    /// Lowercased, and checked against `choices` unless that is empty.
+    Written word(const Yaml& value, std::string key, const Strings& choices = {}) const;
+    /// A comma in `[a >=1,<2]` ends the item for YAML, but not for its author.
+    static std::vector<Yaml> specs_in(const Yaml& list);
+    WrittenList specs(const Yaml& list, const std::string& key) const;
+    fs::path path(const Yaml& value) const;
+    /// Notes a URL or a local path, and returns the form of it that a lock may hold.
+    std::string address(const Yaml& value);
+    std::string channel(const Yaml& value);
+
+    void read_cuda(const Yaml& cuda);
+    void read_torch(const Yaml& torch);
+    void read_conda(const Yaml& conda);
+    void read_pip(const Yaml& pip);
+    void read_archive(const Yaml& archive);
+    void read_env(const Yaml& env);
+    void add_conda_package(Yaml package, const std::string& key);
+    void add_requirement(const Yaml& line, const std::string& key, WrittenList& list);
+
+    // In requirement_files.cpp.
+    void read_environment_file(const Yaml& name);
+    void read_requirements_file(const Yaml& name, WrittenList& list, int depth);
+    void read_requirement_line(const Yaml& line, WrittenList& list, int depth);
+
+    const Strings& matrix_keys_;
+    const Variables& variables_;
+    fs::path folder_;
+    Recipe recipe_;
+};
+
+} // namespace rigup

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/text.hpp"
+
+namespace rigup {
+
+/// The text of each file in recipes/, by name. Compiled in.
+StringMap shipped_recipes();
+
+} // namespace rigup

@@ -1,0 +1,158 @@
+#include "resolve/resolve.hpp"
+
+#include "base/parallel.hpp"
+#include "base/url.hpp"
+#include "lock/queries.hpp"
+#include "resolve/python_packages.hpp"
+#include "sources/archive/redist.hpp"
+#include "sources/conda/resolve.hpp"
+
+namespace rigup {
+namespace {
+
+void require_locked(const Strings& names, const Lock& old) {
+    Strings locked;
+    for (const auto& toolchain : old.toolchains) {
+        for (const auto& package : toolchain.packages) {
+            locked.push_back(normalized_name(package->name));
+        }
+    }
+    sort_unique(locked);
+    for (const auto& name : names) {
+        if (!std::ranges::binary_search(locked, normalized_name(name))) {
+            throw Error("the lock has no package `{}` to update", name).with_hint(suggestion(name, locked));
+        }
+    }
+}
+
+/// A new variant starts from the pins of the old one that is most like it.
+Toolchain pins_for(const Recipe& recipe, const Lock& old, const Updates& updates) {
+    const StringMap inputs = recipe.lock_inputs();
+    const Toolchain* nearest = nullptr;
+    std::pair<bool, ptrdiff_t> best;
+    for (const auto& toolchain : old.toolchains) {
+        const auto is_shared = [&](const auto& input) { return value_of(toolchain.inputs, input.first) == input.second; };
+        const std::pair likeness(toolchain.variant == recipe.variant, std::ranges::count_if(inputs, is_shared));
+        if (toolchain.platform == recipe.platform && (nearest == nullptr || likeness > best)) {
+            nearest = &toolchain;
+            best = likeness;
+        }
+    }
+    Toolchain pins = nearest == nullptr || updates.all ? Toolchain() : *nearest;
+    std::erase_if(pins.packages, [&](const ArtifactPtr& package) {
+        const bool is_named = std::ranges::contains(updates.names, normalized_name(package->name), normalized_name);
+        if (is_named && package->is_redist()) {
+            // Components move only together, with their manifest.
+            pins.choices.erase(archives::Redist::choice_key(std::string(cut(package->location.path, "/").first)));
+        }
+        return is_named;
+    });
+    return pins;
+}
+
+/// Runs the sources in order, each for all variants at once.
+class ProjectResolver {
+public:
+    ProjectResolver(std::vector<Job>& jobs, Fetcher& fetcher, const Variables& variables)
+        : jobs_(jobs), fetcher_(fetcher), channels_(fetcher.documents()), redist_(fetcher.documents()),
+          measurer_(fetcher), uv_(fetcher, channels_, measurer_, variables) {}
+
+    void run() {
+        for_each_job([&](Job& job) {
+            resolve_conda(job);
+            resolve_archives(job);
+            measurer_.complete(job.result.packages, job.previous.packages);
+        });
+        if (std::ranges::any_of(jobs_, PythonPackages::is_wanted_by, [](const Job& job) -> auto& { return job.recipe; })) {
+            PythonPackages python(jobs_, fetcher_, uv_, measurer_);
+            for_each_job([&](Job& job) {
+                if (PythonPackages::is_wanted_by(job.recipe)) {
+                    python.resolve(job);
+                }
+            });
+        }
+    }
+
+private:
+    void for_each_job(const std::function<void(Job&)>& work) {
+        // Variants mostly wait for the same downloads, so more threads than this gain nothing.
+        parallel_for(
+            jobs_.size(),
+            [&](size_t i) {
+                if (jobs_.size() == 1) {
+                    work(jobs_[i]);
+                } else {
+                    in_context("cannot lock " + target_text(jobs_[i].recipe.platform, jobs_[i].recipe.variant), [&] { work(jobs_[i]); });
+                }
+            },
+            2 * core_count());
+    }
+
+    void resolve_conda(Job& job) {
+        const Strings& channels = job.recipe.conda.channels;
+        const conda::Request request{.platform = job.recipe.platform,
+                                     .channels = channels.empty() ? Strings{"conda-forge"} : channels,
+                                     .specs = job.requests.conda,
+                                     .release = job.requests.conda_release,
+                                     .virtual_packages = job.requests.virtual_packages,
+                                     .pinned = job.pinned({Artifact::Kind::conda})};
+        // Variants that differ only in their wheels or variables share one solve.
+        job.result.packages = solutions_.get(request.key(), [&] { return conda::resolve(request, channels_); });
+        job.result.requested = conda::requested_names(request);
+    }
+
+    void resolve_archives(Job& job) {
+        for (const auto& request : job.requests.redist) {
+            redist_.resolve(request, value_of(job.previous.choices, archives::Redist::choice_key(request.product)), job.result);
+        }
+        for (const auto& archive : job.recipe.archives) {
+            const auto& artifact = job.result.packages.emplace_back(
+                std::make_shared<const Artifact>(Artifact{.kind = Artifact::Kind::archive,
+                                                          .name = file_name_of(archive.url.text),
+                                                          .location = {archive.url.text, ""},
+                                                          .sha256 = archive.sha256,
+                                                          .strip = archive.strip,
+                                                          .into = archive.into}));
+            job.result.requested.emplace(artifact->name, archive.url.key);
+        }
+    }
+
+    std::vector<Job>& jobs_;
+    Fetcher& fetcher_;
+    conda::Channels channels_;
+    Memo<std::string, Artifacts> solutions_;
+    archives::Redist redist_;
+    Measurer measurer_;
+    UvTool uv_;
+};
+
+} // namespace
+
+Lock resolve_project(const Project& project, const Lock& old, const Updates& updates, Fetcher& fetcher,
+                     const Variables& variables) {
+    require_locked(updates.names, old);
+    Lock lock;
+    std::vector<Job> jobs;
+    for (const auto& recipe : project.recipes) {
+        Toolchain result{.platform = recipe.platform, .variant = recipe.variant, .inputs = recipe.lock_inputs()};
+        Toolchain previous = pins_for(recipe, old, updates);
+        const bool is_updated = updates.all || !updates.names.empty();
+        if (!is_updated && previous.platform == recipe.platform && previous.inputs == result.inputs) {
+            previous.variant = recipe.variant;
+            lock.toolchains.push_back(std::move(previous));
+        } else {
+            jobs.push_back({recipe, plan_requests(recipe), std::move(previous), std::move(result)});
+        }
+    }
+    if (!jobs.empty()) {
+        fetcher.store();
+        ProjectResolver(jobs, fetcher, variables).run();
+    }
+    for (auto& job : jobs) {
+        job.result.sort_packages();
+        lock.toolchains.push_back(std::move(job.result));
+    }
+    return lock;
+}
+
+} // namespace rigup

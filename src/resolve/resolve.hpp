@@ -1,0 +1,18 @@
+#pragma once
+
+#include "provision/fetcher.hpp"
+#include "recipe/project.hpp"
+
+namespace rigup {
+
+/// Which pins to give up.
+struct Updates {
+    bool all = false;
+    Strings names;
+};
+
+/// Locks every platform and variant. What the old lock has stays, as far as it still fits.
+Lock resolve_project(const Project& project, const Lock& old, const Updates& updates, Fetcher& fetcher,
+                     const Variables& variables);
+
+} // namespace rigup

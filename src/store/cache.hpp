@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/file_lock.hpp"
+
+namespace rigup {
+
+/// The layout of the cache folder. What is under `v1` can always be fetched again.
+struct Cache {
+    fs::path root;
+
+    fs::path packages() const { return root / "v1/packages"; }
+    fs::path indexes() const { return root / "v1/indexes"; }
+    fs::path temporary() const { return root / "v1/tmp"; }
+    /// Prefixes of helper programs.
+    fs::path tools() const { return root / "v1/tools"; }
+    /// Wheels that were built from sdists.
+    fs::path built() const { return root / "v1/built"; }
+    /// A symlink to each prefix that was installed from this cache.
+    fs::path users() const { return root / "v1/users"; }
+    /// Prefixes for which no folder was named.
+    fs::path prefixes() const { return root / "prefixes"; }
+
+    /// Commands that read or add to the cache share this lock; pruning has it alone.
+    FileLock lock(FileLock::Mode mode, Reporter& reporter) const;
+    void note_user(const fs::path& prefix) const;
+};
+
+} // namespace rigup

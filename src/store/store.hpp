@@ -1,0 +1,42 @@
+#pragma once
+
+#include "net/http.hpp"
+#include "store/cache.hpp"
+#include "store/stored_package.hpp"
+
+namespace rigup {
+
+/// What the store needs to know of source formats.
+struct Formats {
+    /// See Download::urls.
+    std::function<Strings(const Artifact&, size_t attempt)> urls;
+    std::function<Package(const Artifact&, Source&, ContentSink&)> unpack;
+};
+
+/// Verified content, by SHA-256. While a store is open, nothing is pruned from it.
+class Store : Immovable {
+public:
+    Store(Cache cache, Http& http, Formats formats);
+
+    /// Fetches what is absent or damaged. The result is in the order of `artifacts`.
+    std::vector<StoredPackage> obtain(const Artifacts& artifacts);
+
+    const Cache& cache() const { return cache_; }
+    /// The name of an artifact's folder.
+    static std::string key_of(const Artifact& artifact);
+
+private:
+    using Slots = std::map<std::string, StoredPackage>;
+    void open_present(std::vector<Slots::value_type*>& missing) const;
+    void fetch(const std::vector<Slots::value_type*>& claimed);
+
+    Cache cache_;
+    Http& http_;
+    Formats formats_;
+    FileLock in_use_;
+    KeyedLocks fetching_;
+    std::atomic<size_t> busy_threads_ = 0;
+    std::mutex one_caller_;
+};
+
+} // namespace rigup

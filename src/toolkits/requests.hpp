@@ -1,0 +1,25 @@
+#pragma once
+
+#include "recipe/recipe.hpp"
+
+namespace rigup {
+
+/// What the keys python, gcc, cuda and glibc come to, with the recipe's own conda packages.
+struct Requests {
+    /// Empty unless the platform is Linux.
+    std::string glibc;
+    /// From each of conda's virtual packages to its version.
+    StringMap virtual_packages;
+    std::vector<Wanted> conda;
+    /// A metapackage that is not installed, but whose pins hold.
+    std::optional<Wanted> conda_release;
+    std::vector<RedistRequest> redist;
+};
+
+/// Checks the recipe against what rigup knows of the toolkits. Needs no network.
+Requests plan_requests(const Recipe& recipe);
+
+/// Whether the prefix gets a GCC from conda.
+bool provides_gcc(const Recipe& recipe);
+
+} // namespace rigup

@@ -1,0 +1,57 @@
+#include "toolkits/torch.hpp"
+
+#include "base/version.hpp"
+#include "toolkits/versions.hpp"
+
+namespace rigup {
+
+std::string torch_backend_for_cuda(std::string_view cuda_version) {
+    const Version version(cuda_version);
+    return fmt::format("cu{}{}", version.number(0), version.number(1));
+}
+
+void check_torch(const Recipe& recipe) {
+    const Written& backend = recipe.torch.backend;
+    version_range({std::string(cut(recipe.torch.version.text, "+").first), "torch", recipe.torch.version.origin});
+    if (backend && backend.text != "auto" &&
+        (!std::ranges::all_of(backend.text, [](char c) { return is_word_character(c) || c == '.'; }) ||
+         !is_letter(backend.text.front()))) {
+        throw backend.origin.error("`{}` is not a backend of torch", backend.text)
+            .with_hint("write one as cpu, cu128 or rocm6.4");
+    }
+    const std::string chosen = acceptable_torch_backends(recipe).front();
+    if (recipe.cuda.version && chosen.starts_with("cu") &&
+        !chosen.starts_with(fmt::format("cu{}", Version(recipe.cuda.version.text).number(0)))) {
+        throw(backend ? backend : recipe.torch.version)
+            .origin.error("torch's backend {} does not work with CUDA {}", chosen, recipe.cuda.version.text)
+            .because("torch builds extensions only with a toolkit of its own major version");
+    }
+}
+
+Strings acceptable_torch_backends(const Recipe& recipe) {
+    if (recipe.torch.backend && recipe.torch.backend.text != "auto") {
+        return {recipe.torch.backend.text};
+    }
+    if (const auto local = cut(recipe.torch.version.text, "+").second; !local.empty()) {
+        return {std::string(local)};
+    }
+    if (!recipe.cuda.version) {
+        return {"cpu"};
+    }
+    const Version cuda(recipe.cuda.version.text);
+    Strings backends;
+    for (uint64_t minor = std::min<uint64_t>(cuda.number(1), 20) + 1; minor > 0; --minor) {
+        backends.push_back(fmt::format("cu{}{}", cuda.number(0), minor - 1));
+    }
+    return backends;
+}
+
+Strings known_torch_backends() {
+    return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm6.1 rocm6.2 "
+                 "rocm6.2.4 rocm6.3 rocm6.4 rocm7.0 rocm7.1 rocm7.2",
+                 " ");
+}
+
+Strings torch_index_projects() { return {"triton", "pytorch-triton", "pytorch-triton-rocm", "triton-rocm"}; }
+
+} // namespace rigup
