@@ -1,3 +1,5 @@
 #include "cli/app.hpp"
 
-int main(int argc, char** argv) { return rigup::cli::run_app({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+    return rigup::cli::run_app({argv + 1, argv + argc});
+}

@@ -14,7 +14,9 @@ namespace {
 
 constexpr std::array<char, 4 * kibibyte> zeros{};
 
-std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
+std::string_view or_empty(const char* text) {
+    return text != nullptr ? text : "";
+}
 
 } // namespace
 
@@ -27,7 +29,9 @@ ArchiveReader::ArchiveReader(Source& input, Format format) : input_(input), arch
     }
 }
 
-ArchiveReader::~ArchiveReader() { archive_read_free(archive_); }
+ArchiveReader::~ArchiveReader() {
+    archive_read_free(archive_);
+}
 
 void ArchiveReader::open(Format format) {
     if (format == Format::tar) {

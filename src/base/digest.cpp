@@ -12,7 +12,9 @@
 namespace rigup {
 namespace {
 
-unsigned char* as_unsigned(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* as_unsigned(std::string& text) {
+    return reinterpret_cast<unsigned char*>(text.data());
+}
 
 } // namespace
 
@@ -39,7 +41,9 @@ void Checksum::update(std::string_view bytes) {
     XXH3_64bits_update(static_cast<XXH3_state_t*>(state_.get()), bytes.data(), bytes.size());
 }
 
-uint64_t Checksum::finish() const { return XXH3_64bits_digest(static_cast<XXH3_state_t*>(state_.get())); }
+uint64_t Checksum::finish() const {
+    return XXH3_64bits_digest(static_cast<XXH3_state_t*>(state_.get()));
+}
 
 std::string sha256_of(std::string_view bytes) {
     Sha256 hash;
@@ -47,7 +51,9 @@ std::string sha256_of(std::string_view bytes) {
     return hash.finish();
 }
 
-uint64_t checksum_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+uint64_t checksum_of(std::string_view bytes) {
+    return XXH3_64bits(bytes.data(), bytes.size());
+}
 
 uint64_t checksum_of(Source& source) {
     Checksum checksum;

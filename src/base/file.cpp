@@ -78,9 +78,13 @@ File File::open(const fs::path& path, int flags, uint32_t mode) {
     return {descriptor, path};
 }
 
-File File::read_only(const fs::path& path) { return open(path, O_RDONLY); }
+File File::read_only(const fs::path& path) {
+    return open(path, O_RDONLY);
+}
 
-File File::directory(const fs::path& path) { return open(path, O_RDONLY | O_DIRECTORY); }
+File File::directory(const fs::path& path) {
+    return open(path, O_RDONLY | O_DIRECTORY);
+}
 
 void File::write(std::string_view bytes) const {
     while (!bytes.empty()) {
@@ -153,7 +157,9 @@ void File::reserve(uint64_t size) const {
     }
 }
 
-bool File::clone_from(const File& source) const { return ioctl(descriptor_, clone_request, source.descriptor_) == 0; }
+bool File::clone_from(const File& source) const {
+    return ioctl(descriptor_, clone_request, source.descriptor_) == 0;
+}
 
 void File::copy_from(const File& source) const {
     off_t offset = 0;
@@ -245,7 +251,9 @@ TemporaryDirectory::~TemporaryDirectory() {
     fs::remove_all(path_, ignored);
 }
 
-std::optional<FileStatus> status_of(const fs::path& path) { return status_at(AT_FDCWD, path.c_str()); }
+std::optional<FileStatus> status_of(const fs::path& path) {
+    return status_at(AT_FDCWD, path.c_str());
+}
 
 std::string read_file(const fs::path& path, uint64_t limit) {
     const File file = File::read_only(path);

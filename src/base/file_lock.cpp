@@ -11,7 +11,9 @@
 namespace rigup {
 namespace {
 
-int flock_operation(FileLock::Mode mode) { return mode == FileLock::Mode::shared ? LOCK_SH : LOCK_EX; }
+int flock_operation(FileLock::Mode mode) {
+    return mode == FileLock::Mode::shared ? LOCK_SH : LOCK_EX;
+}
 
 /// Lines of /proc/locks read "1: FLOCK ADVISORY WRITE pid major:minor:inode 0 EOF".
 std::string holders_of(const File& file) {
@@ -61,7 +63,9 @@ void FileLock::acquire_silently(Mode mode) {
     }
 }
 
-void FileLock::keep_across_exec() { fcntl(file_.descriptor(), F_SETFD, 0); }
+void FileLock::keep_across_exec() {
+    fcntl(file_.descriptor(), F_SETFD, 0);
+}
 
 KeyedLocks::KeyedLocks(const fs::path& path) : file_(File::open(path, O_RDWR | O_CREAT)) {}
 

@@ -25,13 +25,17 @@ size_t core_count() {
     return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-uint64_t memory_size() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
+uint64_t memory_size() {
+    return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+}
 
 std::string boot_id() {
     const char* path = "/proc/sys/kernel/random/boot_id";
     return access(path, R_OK) == 0 ? std::string(trim(read_file(path))) : "";
 }
 
-bool is_root() { return geteuid() == 0; }
+bool is_root() {
+    return geteuid() == 0;
+}
 
 } // namespace rigup

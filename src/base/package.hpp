@@ -59,8 +59,8 @@ struct Entry {
 
     auto fields(this auto& self) {
         return std::tie(self.path, self.anchor, self.kind, self.mode, self.mtime, self.uid, self.gid, self.xattrs,
-                        self.link_target, self.content, self.sha256, self.is_private, self.relocation,
-                        self.placeholder, self.placeholder_offsets);
+                        self.link_target, self.content, self.sha256, self.is_private, self.relocation, self.placeholder,
+                        self.placeholder_offsets);
     }
 };
 

@@ -29,7 +29,9 @@ std::string_view parent_of(std::string_view path) {
     return path.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view name_of(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
 
 std::string join_path(std::string_view folder, std::string_view name) {
     std::string path(folder);

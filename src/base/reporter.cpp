@@ -23,7 +23,7 @@ Reporter::Reporter(Style style)
       logger_(std::make_unique<spdlog::logger>("rigup", std::make_shared<spdlog::sinks::stderr_sink_st>())) {
     const bool verbose = style.verbosity == Verbosity::verbose;
     logger_->set_pattern(verbose ? "[%T.%e] %v" : "%v");
-    logger_->set_level(verbose ? spdlog::level::debug
+    logger_->set_level(verbose                               ? spdlog::level::debug
                        : style.verbosity == Verbosity::quiet ? spdlog::level::warn
                                                              : spdlog::level::info);
     style_.live = style.live && style.verbosity != Verbosity::quiet;
@@ -68,7 +68,9 @@ Progress::Progress(Reporter& reporter, std::string label, uint64_t total)
     : reporter_(reporter), label_(std::move(label)), total_(std::max<uint64_t>(total, 1)),
       due_(reporter.style_.live ? started_ : started_ + plain_line_interval) {}
 
-Progress::~Progress() { reporter_.draw(""); }
+Progress::~Progress() {
+    reporter_.draw("");
+}
 
 void Progress::advance(uint64_t bytes) {
     const std::scoped_lock lock(mutex_);

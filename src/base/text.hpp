@@ -17,9 +17,15 @@ using StringMap = std::map<std::string, std::string, std::less<>>;
 
 inline constexpr std::string_view whitespace = " \t\r\n";
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-constexpr bool is_word_character(char c) { return is_digit(c) || is_letter(c) || c == '_'; }
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+constexpr bool is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+constexpr bool is_word_character(char c) {
+    return is_digit(c) || is_letter(c) || c == '_';
+}
 
 /// Whether `text` can name a shell variable.
 bool is_identifier(std::string_view text);

@@ -38,7 +38,9 @@ std::string origin_of(std::string_view url) {
     return lowercase(fmt::format("{}://{}", parts.scheme, parts.host));
 }
 
-std::string_view user_info_of(std::string_view url) { return UrlParts(url).user_info; }
+std::string_view user_info_of(std::string_view url) {
+    return UrlParts(url).user_info;
+}
 
 std::string without_credentials(std::string_view url) {
     if (!url.contains("://")) {
@@ -51,7 +53,9 @@ std::string without_credentials(std::string_view url) {
     return fmt::format("{}://{}{}", parts.scheme, parts.host, parts.rest);
 }
 
-std::string_view without_query(std::string_view url) { return url.substr(0, url.find_first_of("?#")); }
+std::string_view without_query(std::string_view url) {
+    return url.substr(0, url.find_first_of("?#"));
+}
 
 bool is_loopback(std::string_view url) {
     const std::string host = lowercase(UrlParts(url).host);
@@ -76,7 +80,9 @@ std::string percent_decode(std::string_view text) {
     return decoded;
 }
 
-std::string file_name_of(std::string_view url) { return percent_decode(name_of(without_query(url))); }
+std::string file_name_of(std::string_view url) {
+    return percent_decode(name_of(without_query(url)));
+}
 
 std::string file_url(std::string_view absolute_path) {
     std::string url = "file://";

@@ -20,7 +20,18 @@ public:
 
 private:
     enum class Test : uint8_t {
-        all_of, any_of, equal, unequal, less, at_most, greater, at_least, prefix, not_prefix, compatible, glob
+        all_of,
+        any_of,
+        equal,
+        unequal,
+        less,
+        at_most,
+        greater,
+        at_least,
+        prefix,
+        not_prefix,
+        compatible,
+        glob
     };
     struct Term {
         Test test = Test::all_of;

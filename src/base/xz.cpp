@@ -21,7 +21,9 @@ XzSource::XzSource(Source& compressed)
     }
 }
 
-XzSource::~XzSource() { lzma_end(decoder_.get()); }
+XzSource::~XzSource() {
+    lzma_end(decoder_.get());
+}
 
 std::string_view XzSource::read() {
     lzma_stream& stream = *decoder_;

@@ -161,9 +161,8 @@ Yaml Yaml::parse(std::string_view document, const fs::path& name) {
         }
     } catch (const YAML::Exception& error) {
         const Strings lines = lines_of(document);
-        const std::string line = std::cmp_less(error.mark.line, lines.size()) && error.mark.line >= 0
-                                     ? lines[error.mark.line]
-                                     : "";
+        const std::string line =
+            std::cmp_less(error.mark.line, lines.size()) && error.mark.line >= 0 ? lines[error.mark.line] : "";
         throw builder.origin_at(error.mark)
             .error("this is not valid YAML")
             .because(error.msg)
@@ -174,7 +173,9 @@ Yaml Yaml::parse(std::string_view document, const fs::path& name) {
     return builder.take_document();
 }
 
-Yaml Yaml::load(const fs::path& file) { return parse(read_file(file, largest_document), file); }
+Yaml Yaml::load(const fs::path& file) {
+    return parse(read_file(file, largest_document), file);
+}
 
 const Yaml& Yaml::operator[](std::string_view wanted) const {
     static const Yaml null;

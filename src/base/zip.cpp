@@ -27,7 +27,8 @@ struct Inflated {
 
 class ZipUnpacker {
 public:
-    ZipUnpacker(Source& zip, ContentSink& sink, uint64_t hash_limit) : zip_(zip), sink_(sink), hash_limit_(hash_limit) {}
+    ZipUnpacker(Source& zip, ContentSink& sink, uint64_t hash_limit)
+        : zip_(zip), sink_(sink), hash_limit_(hash_limit) {}
 
     std::vector<Entry> run() {
         stream_members();
@@ -57,7 +58,8 @@ private:
     /// Stops at the central directory, or at the first member whose end only that can tell.
     void stream_members() {
         Inflater inflater;
-        for (auto header = peek_local_header(zip_); header && header->first.has_sizes; header = peek_local_header(zip_)) {
+        for (auto header = peek_local_header(zip_); header && header->first.has_sizes;
+             header = peek_local_header(zip_)) {
             const ZipMember& member = header->first;
             zip_.skip(header->second);
             SliceSource data(zip_, member.compressed_size);
@@ -121,7 +123,8 @@ private:
 
     Entry to_entry(const ZipMember& member) const {
         const auto found = inflated_.find(member.offset);
-        if (found == inflated_.end() || found->second.member.name != member.name || found->second.member.crc != member.crc) {
+        if (found == inflated_.end() || found->second.member.name != member.name ||
+            found->second.member.crc != member.crc) {
             throw Error("damaged zip: its central directory and its headers disagree about {}", member.name);
         }
         Entry entry{.path = safe_relative_path(member.name),

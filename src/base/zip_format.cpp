@@ -16,7 +16,9 @@ constexpr size_t local_header_size = 30;
 constexpr size_t central_header_size = 46;
 constexpr uint64_t see_zip64 = 0xFFFFFFFF;
 
-Error damaged_zip(std::string_view detail) { return Error("damaged zip: {}", detail); }
+Error damaged_zip(std::string_view detail) {
+    return Error("damaged zip: {}", detail);
+}
 
 std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size) {
     if (offset > bytes.size() || size > bytes.size() - offset) {
@@ -37,9 +39,11 @@ uint64_t little_endian(std::string_view bytes, size_t offset, size_t size) {
 /// Zip times have no zone. Reading them as UTC gives the same result everywhere.
 int64_t from_dos_time(uint64_t dos) {
     using namespace std::chrono;
-    const year_month_day date(year(static_cast<int>(1980 + (dos >> 25U))), month(std::clamp<uint64_t>((dos >> 21U) & 15U, 1, 12)),
+    const year_month_day date(year(static_cast<int>(1980 + (dos >> 25U))),
+                              month(std::clamp<uint64_t>((dos >> 21U) & 15U, 1, 12)),
                               day(std::max<uint64_t>((dos >> 16U) & 31U, 1)));
-    const auto time = sys_days(date) + hours((dos >> 11U) & 31U) + minutes((dos >> 5U) & 63U) + seconds((dos & 31U) * 2);
+    const auto time =
+        sys_days(date) + hours((dos >> 11U) & 31U) + minutes((dos >> 5U) & 63U) + seconds((dos & 31U) * 2);
     return time.time_since_epoch().count();
 }
 
@@ -113,7 +117,8 @@ std::vector<ZipMember> read_central_directory(const File& tail, uint64_t start) 
         const auto extra = part(rest, central_header_size + name.size(), little_endian(rest, 30, 2));
         members.push_back(read_member(rest.substr(8), name, extra, little_endian(rest, 42, 4)));
         members.back().unix_mode = little_endian(rest, 40, 2);
-        rest.remove_prefix(part(rest, 0, central_header_size + name.size() + extra.size() + little_endian(rest, 32, 2)).size());
+        rest.remove_prefix(
+            part(rest, 0, central_header_size + name.size() + extra.size() + little_endian(rest, 32, 2)).size());
     }
     return members;
 }

@@ -9,7 +9,9 @@ namespace rigup {
 ZstdSource::ZstdSource(Source& compressed)
     : compressed_(compressed), context_(ZSTD_createDCtx()), output_(ZSTD_DStreamOutSize()) {}
 
-ZstdSource::~ZstdSource() { ZSTD_freeDCtx(context_); }
+ZstdSource::~ZstdSource() {
+    ZSTD_freeDCtx(context_);
+}
 
 std::string_view ZstdSource::read() {
     ZSTD_outBuffer out{output_.data(), output_.size(), 0};

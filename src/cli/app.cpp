@@ -15,7 +15,9 @@ Reporter::Style style_for(const Arguments& arguments, const Variables& variables
     using enum Reporter::Verbosity;
     const bool is_terminal = isatty(STDERR_FILENO) == 1 && value_of(variables, "TERM") != "dumb";
     const std::string color = arguments.value("--color", "auto");
-    return {.verbosity = arguments.has("--verbose") ? verbose : arguments.has("--quiet") ? quiet : normal,
+    return {.verbosity = arguments.has("--verbose") ? verbose
+                         : arguments.has("--quiet") ? quiet
+                                                    : normal,
             .color = color == "always" || (color == "auto" && is_terminal && value_of(variables, "NO_COLOR").empty()),
             .live = is_terminal && !is_enabled(variables, "CI")};
 }
@@ -38,12 +40,14 @@ std::vector<Option> shared_options() {
             {"--color", value, "When to use colour", "WHEN", {"auto", "always", "never"}}};
 }
 
-Option prefix_option() { return {"--prefix", Option::Takes::value, "The prefix; by default one under the cache", "DIR"}; }
+Option prefix_option() {
+    return {"--prefix", Option::Takes::value, "The prefix; by default one under the cache", "DIR"};
+}
 
 int run_app(const Strings& words) {
-    const std::vector<Subcommand> commands{init_command(), lock_command(),   install_command(), run_command(),
-                                           shell_command(), env_command(),   matrix_command(),  list_command(),
-                                           why_command(),  diff_command(),   verify_command(),  export_command(),
+    const std::vector<Subcommand> commands{init_command(),  lock_command(), install_command(), run_command(),
+                                           shell_command(), env_command(),  matrix_command(),  list_command(),
+                                           why_command(),   diff_command(), verify_command(),  export_command(),
                                            cache_command()};
     const Variables variables = process_variables();
     Invocation invocation;

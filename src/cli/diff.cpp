@@ -20,12 +20,15 @@ int diff(Session& session, const Arguments& arguments) {
     Json json = Json::array();
     std::string text;
     std::string heading;
-    for (const auto& [platform, variant, before, after] : changes_between(old_lock, load_lock(arguments.value("NEW")))) {
+    for (const auto& [platform, variant, before, after] :
+         changes_between(old_lock, load_lock(arguments.value("NEW")))) {
         const std::string& name = (before ? before : after)->name;
         json.push_back({{"platform", platform.name},
                         {"variant", variant},
                         {"name", name},
-                        {"change", !before ? "added" : !after ? "removed" : "changed"},
+                        {"change", !before  ? "added"
+                                   : !after ? "removed"
+                                            : "changed"},
                         {"old", before ? Json(describe_side(before, after)) : Json()},
                         {"new", after ? Json(describe_side(after, before)) : Json()}});
         if (const std::string target = target_text(platform, variant); std::exchange(heading, target) != target) {
@@ -33,7 +36,8 @@ int diff(Session& session, const Arguments& arguments) {
         }
         text += !before  ? fmt::format("  + {}\n", after->title())
                 : !after ? fmt::format("  - {}\n", before->title())
-                         : fmt::format("  ~ {} {} -> {}\n", name, describe_side(before, after), describe_side(after, before));
+                         : fmt::format("  ~ {} {} -> {}\n", name, describe_side(before, after),
+                                       describe_side(after, before));
     }
     session.wants_json() ? print_json(json) : print(text);
     return 0;

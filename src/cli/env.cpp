@@ -26,7 +26,8 @@ int env(Session& session, const Arguments& arguments) {
     } else if (format == "github") {
         const std::string path_file = value_of(session.variables(), "GITHUB_PATH");
         // With no file for folders, PATH is a variable like any other.
-        const GithubFiles files = format_for_github(change, path_file.empty() ? "" : value_of(session.variables(), "PATH"));
+        const GithubFiles files =
+            format_for_github(change, path_file.empty() ? "" : value_of(session.variables(), "PATH"));
         append_for_github(value_of(session.variables(), "GITHUB_ENV"), files.env);
         append_for_github(path_file, files.path);
     } else {
@@ -40,7 +41,8 @@ int env(Session& session, const Arguments& arguments) {
 Subcommand env_command() {
     return {"env",
             "Print the toolchain's environment, installing it if needed",
-            {prefix_option(), {"--format", Option::Takes::value, "By default sh", "FORMAT", {"sh", "fish", "json", "github"}}},
+            {prefix_option(),
+             {"--format", Option::Takes::value, "By default sh", "FORMAT", {"sh", "fish", "json", "github"}}},
             env};
 }
 

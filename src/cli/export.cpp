@@ -1,6 +1,6 @@
+#include "provision/export.hpp"
 #include "cli/output.hpp"
 #include "cli/session.hpp"
-#include "provision/export.hpp"
 
 namespace rigup::cli {
 namespace {
@@ -8,7 +8,9 @@ namespace {
 int export_lock(Session& session, const Arguments& arguments) {
     const std::string format = arguments.value("--format");
     const Toolchain& toolchain = session.toolchain();
-    const auto write = format == "conda-explicit" ? export_conda_explicit : format == "pylock" ? export_pylock : export_requirements;
+    const auto write = format == "conda-explicit" ? export_conda_explicit
+                       : format == "pylock"       ? export_pylock
+                                                  : export_requirements;
     const std::string text = write(toolchain, session.fetcher());
     arguments.has("--output") ? write_file(fs::weakly_canonical(arguments.value("--output")), text) : print(text);
     return 0;
@@ -19,8 +21,12 @@ int export_lock(Session& session, const Arguments& arguments) {
 Subcommand export_command() {
     return {"export",
             "Write the lock for other installers",
-            {{"--format", Option::Takes::value, "conda-explicit has the conda packages, the others the Python ones", "FORMAT",
-              {"conda-explicit", "pylock", "requirements"}, true},
+            {{"--format",
+              Option::Takes::value,
+              "conda-explicit has the conda packages, the others the Python ones",
+              "FORMAT",
+              {"conda-explicit", "pylock", "requirements"},
+              true},
              {"-o,--output", Option::Takes::value, "By default stdout", "FILE"}},
             export_lock};
 }

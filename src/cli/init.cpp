@@ -4,7 +4,8 @@
 namespace rigup::cli {
 namespace {
 
-constexpr std::string_view starter_recipe = R"(# `rigup lock` pins this toolchain, and `rigup run -- COMMAND` runs a command in it.
+constexpr std::string_view starter_recipe =
+    R"(# `rigup lock` pins this toolchain, and `rigup run -- COMMAND` runs a command in it.
 python: 3.12
 conda: [cmake, ninja]
 
@@ -31,7 +32,8 @@ int init(Session& session, const Arguments& arguments) {
 } // namespace
 
 Subcommand init_command() {
-    return {"init", "Write a starter recipe", {{"RECIPE", Option::Takes::value, "A shipped recipe to start from"}}, init};
+    return {
+        "init", "Write a starter recipe", {{"RECIPE", Option::Takes::value, "A shipped recipe to start from"}}, init};
 }
 
 } // namespace rigup::cli

@@ -27,6 +27,8 @@ int list(Session& session, const Arguments& /*arguments*/) {
 
 } // namespace
 
-Subcommand list_command() { return {"list", "List the locked packages", {}, list}; }
+Subcommand list_command() {
+    return {"list", "List the locked packages", {}, list};
+}
 
 } // namespace rigup::cli

@@ -12,8 +12,9 @@ int lock(Session& session, const Arguments& arguments) {
     // Every variant is locked, but a choice that matches none is still a mistake.
     session.selection().all(session.project());
     const Strings names = arguments.values("--update");
-    const Lock& result = only_checks ? session.checked_lock()
-                                     : session.relock({.all = arguments.has("--update") && names.empty(), .names = names});
+    const Lock& result = only_checks
+                             ? session.checked_lock()
+                             : session.relock({.all = arguments.has("--update") && names.empty(), .names = names});
     if (session.wants_json()) {
         print_json({{"lock", session.lock_path().string()}, {"variants", result.toolchains.size()}});
     }

@@ -29,7 +29,11 @@ int matrix(Session& session, const Arguments& arguments) {
 Subcommand matrix_command() {
     return {"matrix",
             "List the variants",
-            {{"--format", Option::Takes::value, "By default what --variant takes, a line each", "FORMAT", {"text", "json", "github"}}},
+            {{"--format",
+              Option::Takes::value,
+              "By default what --variant takes, a line each",
+              "FORMAT",
+              {"text", "json", "github"}}},
             matrix};
 }
 

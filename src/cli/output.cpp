@@ -12,7 +12,9 @@ void print(std::string_view text) {
     }
 }
 
-void print_json(const Json& json) { print(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"); }
+void print_json(const Json& json) {
+    print(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
 
 void print_table(const std::vector<Strings>& rows) {
     std::vector<size_t> widths;

@@ -13,7 +13,8 @@ void declare(CLI::App& app, const Option& option, Declared& declared) {
     using enum Option::Takes;
     CLI::Option* added = option.takes == nothing ? app.add_flag(option.names, option.help)
                                                  : app.add_option(option.names)->description(option.help);
-    added->multi_option_policy(option.takes == value ? CLI::MultiOptionPolicy::TakeLast : CLI::MultiOptionPolicy::TakeAll);
+    added->multi_option_policy(option.takes == value ? CLI::MultiOptionPolicy::TakeLast
+                                                     : CLI::MultiOptionPolicy::TakeAll);
     if (option.takes == optional_values) {
         added->expected(0, -1)->allow_extra_args();
     }
@@ -29,7 +30,9 @@ size_t start_of_handed_command(const Strings& words, const std::vector<Subcomman
     std::vector<Option> options = shared_options();
     bool is_handing = false;
     for (size_t i = 0; i < words.size(); ++i) {
-        const auto is_this = [&](const Option& option) { return std::ranges::contains(split(option.names, ","), words[i]); };
+        const auto is_this = [&](const Option& option) {
+            return std::ranges::contains(split(option.names, ","), words[i]);
+        };
         if (is_handing && (words[i] == "--" || !words[i].starts_with('-'))) {
             return i;
         }

@@ -33,9 +33,15 @@ int shell(Session& session, const Arguments& /*arguments*/) {
 } // namespace
 
 Subcommand run_command() {
-    return {"run", "Run a command in the toolchain, installing it if needed: rigup run -- COMMAND...", {prefix_option()}, run, true};
+    return {"run",
+            "Run a command in the toolchain, installing it if needed: rigup run -- COMMAND...",
+            {prefix_option()},
+            run,
+            true};
 }
 
-Subcommand shell_command() { return {"shell", "Start your shell in the toolchain", {prefix_option()}, shell}; }
+Subcommand shell_command() {
+    return {"shell", "Start your shell in the toolchain", {prefix_option()}, shell};
+}
 
 } // namespace rigup::cli

@@ -29,7 +29,8 @@ std::string default_prefix_name(const Project& project, const Recipe& recipe) {
 
 const Project& Session::project() {
     if (!project_) {
-        project_ = std::make_unique<Project>(Project::load(arguments_.value("--file"), arguments_.values("--set"), variables_));
+        project_ = std::make_unique<Project>(
+            Project::load(arguments_.value("--file"), arguments_.values("--set"), variables_));
         // Architectures are not locked, so they are checked whether or not anything is resolved.
         std::ranges::for_each(project_->recipes, cuda_architecture_variables);
     }
@@ -38,8 +39,8 @@ const Project& Session::project() {
 
 Fetcher& Session::fetcher() {
     if (!fetcher_) {
-        fetcher_ = std::make_unique<Fetcher>(cache(), Sources(Settings::load(variables_), project().addresses()), variables_,
-                                             arguments_.has("--offline"), reporter_);
+        fetcher_ = std::make_unique<Fetcher>(cache(), Sources(Settings::load(variables_), project().addresses()),
+                                             variables_, arguments_.has("--offline"), reporter_);
     }
     return *fetcher_;
 }
@@ -87,8 +88,8 @@ const Lock& Session::relock(const Updates& updates) {
             files.insert(package->sha256);
         }
     }
-    reporter_.info("Locked {} for {} in {}", counted(files.size(), "package"), counted(lock_->toolchains.size(), "variant"),
-                   fs::proximate(path).string());
+    reporter_.info("Locked {} for {} in {}", counted(files.size(), "package"),
+                   counted(lock_->toolchains.size(), "variant"), fs::proximate(path).string());
     return *lock_;
 }
 

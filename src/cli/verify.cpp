@@ -16,8 +16,9 @@ int verify(Session& session, const Arguments& /*arguments*/) {
         rows.push_back({problem, path});
         paths.push_back(path);
     }
-    session.wants_json() ? print_json({{"prefix", prefix.path().string()}, {"checked", checked}, {"differences", listed}})
-                         : print_table(rows);
+    session.wants_json()
+        ? print_json({{"prefix", prefix.path().string()}, {"checked", checked}, {"differences", listed}})
+        : print_table(rows);
     if (!differences.empty()) {
         throw Error("{} is not as it was installed", prefix.path().string())
             .because("these differ: " + join_some(paths, 5))
@@ -29,6 +30,8 @@ int verify(Session& session, const Arguments& /*arguments*/) {
 
 } // namespace
 
-Subcommand verify_command() { return {"verify", "Rehash the installed files", {prefix_option()}, verify}; }
+Subcommand verify_command() {
+    return {"verify", "Rehash the installed files", {prefix_option()}, verify};
+}
 
 } // namespace rigup::cli

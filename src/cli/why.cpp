@@ -31,7 +31,10 @@ int why(Session& session, const Arguments& arguments) {
 } // namespace
 
 Subcommand why_command() {
-    return {"why", "Show which keys of the recipe bring in a package", {{.names = "NAME", .takes = Option::Takes::value, .help = "A locked package", .is_required = true}}, why};
+    return {"why",
+            "Show which keys of the recipe bring in a package",
+            {{.names = "NAME", .takes = Option::Takes::value, .help = "A locked package", .is_required = true}},
+            why};
 }
 
 } // namespace rigup::cli

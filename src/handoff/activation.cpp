@@ -10,8 +10,21 @@ namespace rigup {
 namespace {
 
 /// A cached activation may depend on these, which are no secrets, and on nothing else of the caller's.
-constexpr std::array public_variables{"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "PWD", "CI",
-                                      "CC",   "CXX",  "HOST", "LD_LIBRARY_PATH", "CMAKE_PREFIX_PATH", "CUDA_HOME"};
+constexpr std::array public_variables{"PATH",
+                                      "HOME",
+                                      "USER",
+                                      "LANG",
+                                      "LC_ALL",
+                                      "TERM",
+                                      "SHELL",
+                                      "PWD",
+                                      "CI",
+                                      "CC",
+                                      "CXX",
+                                      "HOST",
+                                      "LD_LIBRARY_PATH",
+                                      "CMAKE_PREFIX_PATH",
+                                      "CUDA_HOME"};
 /// What bash sets by itself.
 constexpr std::array shell_variables{"_", "SHLVL", "PWD", "OLDPWD"};
 
@@ -30,7 +43,8 @@ void read_declared(const fs::path& file, std::string_view pointer, StringMap& va
         if (simdjson::dom::object declared; document.at_pointer(pointer).get(declared) == simdjson::SUCCESS) {
             for (const auto [name, value] : declared) {
                 if (is_identifier(name)) {
-                    variables[std::string(name)] = value.is_string() ? std::string(value.get_c_str()) : simdjson::minify(value);
+                    variables[std::string(name)] =
+                        value.is_string() ? std::string(value.get_c_str()) : simdjson::minify(value);
                 }
             }
         }
@@ -50,8 +64,9 @@ bool has_word(std::string_view text, std::string_view word) {
 /// Whether the scripts may read variables that they do not name: through another file, or by indirection.
 bool may_read_anything(const std::string& scripts) {
     for (const auto& line : split(scripts, "\n")) {
-        if (!line.starts_with('#') && (has_word(line, "source") || has_word(line, "printenv") || line.starts_with(". ") ||
-                                       line.contains(" . ") || line.contains(";. ") || line.contains("${!"))) {
+        if (!line.starts_with('#') &&
+            (has_word(line, "source") || has_word(line, "printenv") || line.starts_with(". ") || line.contains(" . ") ||
+             line.contains(";. ") || line.contains("${!"))) {
             return true;
         }
     }

@@ -40,7 +40,9 @@ EnvironmentChange toolchain_environment(const fs::path& prefix, const Recipe& re
         if (!consume(name, "env.")) {
             return prefix.string();
         }
-        return std::ranges::contains(change.unset, name) && !set.contains(name) ? "" : value_of(set.contains(name) ? set : caller, name);
+        return std::ranges::contains(change.unset, name) && !set.contains(name)
+                   ? ""
+                   : value_of(set.contains(name) ? set : caller, name);
     };
     for (const auto& [name, value] : recipe.env) {
         std::string expanded = expand_expressions(value, lookup);
@@ -57,9 +59,8 @@ void check_system_gcc(const Recipe& recipe, const Variables& caller) {
     // nvcc calls the `gcc` on PATH.
     const Outcome outcome = in_context(recipe.gcc.describe() + " needs a GCC on this machine",
                                        [&] { return run_command({{"gcc", "-dumpversion"}, caller}); });
-    in_context("this machine's GCC does not suit the recipe", [&] {
-        require_gcc_for_cuda(recipe, {std::string(trim(outcome.output)), "gcc", recipe.gcc.origin});
-    });
+    in_context("this machine's GCC does not suit the recipe",
+               [&] { require_gcc_for_cuda(recipe, {std::string(trim(outcome.output)), "gcc", recipe.gcc.origin}); });
 }
 
 } // namespace rigup

@@ -19,9 +19,13 @@ std::string Artifact::id() const {
            (strip == 0 || is_redist() ? "" : fmt::format(" strip {}", strip));
 }
 
-std::string Artifact::file_name() const { return file_name_of(location.text()); }
+std::string Artifact::file_name() const {
+    return file_name_of(location.text());
+}
 
-std::string Artifact::title() const { return version.empty() ? name : name + " " + version; }
+std::string Artifact::title() const {
+    return version.empty() ? name : name + " " + version;
+}
 
 Strings Artifact::dependency_names() const {
     Strings names;
@@ -34,8 +38,8 @@ Strings Artifact::dependency_names() const {
 }
 
 const Artifact* Toolchain::find(Artifact::Kind kind, std::string_view name) const {
-    const auto found =
-        std::ranges::find_if(packages, [&](const auto& package) { return package->kind == kind && package->name == name; });
+    const auto found = std::ranges::find_if(
+        packages, [&](const auto& package) { return package->kind == kind && package->name == name; });
     return found == packages.end() ? nullptr : found->get();
 }
 
@@ -44,8 +48,9 @@ void Toolchain::sort_packages() {
 }
 
 const Toolchain* Lock::find(const Platform& platform, const StringMap& variant) const {
-    const auto found = std::ranges::find_if(
-        toolchains, [&](const auto& toolchain) { return toolchain.platform == platform && toolchain.variant == variant; });
+    const auto found = std::ranges::find_if(toolchains, [&](const auto& toolchain) {
+        return toolchain.platform == platform && toolchain.variant == variant;
+    });
     return found == toolchains.end() ? nullptr : &*found;
 }
 

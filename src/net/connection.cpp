@@ -111,7 +111,9 @@ struct Connection::Exchange {
 Connection::Connection(TrustStore& trust, std::string netrc)
     : trust_(trust), netrc_(std::move(netrc)), curl_(curl_easy_init()) {}
 
-Connection::~Connection() { curl_easy_cleanup(curl_); }
+Connection::~Connection() {
+    curl_easy_cleanup(curl_);
+}
 
 void Connection::configure(Exchange& exchange, const std::string& user_info) {
     const Request& request = exchange.request;
@@ -193,9 +195,8 @@ Response Connection::describe_response() const {
     const std::string cache_control = lowercase(header("Cache-Control"));
     for (const auto& directive : split(cache_control, ",")) {
         if (const auto [name, value] = cut(directive, "="); name == "max-age" && !cache_control.contains("no-")) {
-            response.fresh_for =
-                std::chrono::seconds(parse_count(value).value_or(0)) -
-                std::chrono::seconds(parse_count(header("Age")).value_or(0));
+            response.fresh_for = std::chrono::seconds(parse_count(value).value_or(0)) -
+                                 std::chrono::seconds(parse_count(header("Age")).value_or(0));
         }
     }
     return response;
@@ -206,12 +207,12 @@ HttpError Connection::status_error(long status) const {
     // Buckets answer 403 for what they do not have.
     const bool is_absent = status == 404 || status == 410 || status == 403;
     const bool is_transient = status == 408 || status == 425 || status == 429 || status >= 500;
-    HttpError error(Error("the server answered HTTP {}", status)
-                        .with_hint(status == 401 || status == 403 ? "check the credentials in the address or in .netrc"
-                                                                  : ""),
-                    is_absent      ? absent
-                    : is_transient ? transient
-                                   : permanent);
+    HttpError error(
+        Error("the server answered HTTP {}", status)
+            .with_hint(status == 401 || status == 403 ? "check the credentials in the address or in .netrc" : ""),
+        is_absent      ? absent
+        : is_transient ? transient
+                       : permanent);
     curl_off_t seconds = 0;
     curl_easy_getinfo(curl_, CURLINFO_RETRY_AFTER, &seconds);
     error.retry_after = std::chrono::seconds(seconds);

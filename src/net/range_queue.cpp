@@ -36,7 +36,9 @@ struct RangeQueue::Transfer {
 
 RangeQueue::RangeQueue(Http& http, Progress& progress) : http_(http), progress_(progress) {}
 
-RangeQueue::~RangeQueue() { abandon_all(); }
+RangeQueue::~RangeQueue() {
+    abandon_all();
+}
 
 RangeQueue::Ticket RangeQueue::add(std::function<Strings()> urls, uint64_t size) {
     const std::scoped_lock lock(mutex_);

@@ -9,7 +9,8 @@ namespace {
 
 void run_script(const fs::path& prefix, const InstallScript& script, Variables variables, Reporter& reporter) {
     reporter.info("Running the post-link script of {}", script.name);
-    variables["PATH"] = (prefix / "bin").string() + ":" + (variables.contains("PATH") ? variables["PATH"] : "/usr/bin:/bin");
+    variables["PATH"] =
+        (prefix / "bin").string() + ":" + (variables.contains("PATH") ? variables["PATH"] : "/usr/bin:/bin");
     variables["PREFIX"] = variables["CONDA_PREFIX"] = prefix;
     variables["PKG_NAME"] = script.name;
     variables["PKG_VERSION"] = script.version;
@@ -34,8 +35,8 @@ void adopt(const fs::path& prefix, OwnedPath& owned) {
     if (status && status->type == FileStatus::Type::file) {
         const File file = File::read_only(path);
         FileSource bytes(file);
-        owned = {owned.path,       EntryKind::file,    (status->mode & 0100U) != 0, status->size,
-                 status->mtime_ns, checksum_of(bytes), owned.fingerprint};
+        owned = {owned.path,         EntryKind::file,  (status->mode & 0100U) != 0, status->size, status->mtime_ns,
+                 checksum_of(bytes), owned.fingerprint};
     } else if (status && status->type == FileStatus::Type::symlink) {
         owned.kind = EntryKind::symlink;
         owned.checksum = checksum_of(fs::read_symlink(path).native());

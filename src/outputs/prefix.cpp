@@ -12,7 +12,9 @@
 namespace rigup {
 namespace {
 
-bool has_rebooted(const PrefixState& state) { return !state.unsynced_boot.empty() && state.unsynced_boot != boot_id(); }
+bool has_rebooted(const PrefixState& state) {
+    return !state.unsynced_boot.empty() && state.unsynced_boot != boot_id();
+}
 
 std::vector<Condition> survey_for(const Prefix::Goal& goal, const fs::path& prefix, const PrefixState& state) {
     const bool may_be_damaged = has_rebooted(state);
@@ -49,7 +51,8 @@ Prefix::Prefix(const fs::path& path, Reporter& reporter)
 
 void Prefix::mention_kept(const Strings& paths) {
     if (!paths.empty()) {
-        reporter_.warn("keeping your version of {}; `rigup install --repair` restores edited files", join_some(paths, 5));
+        reporter_.warn("keeping your version of {}; `rigup install --repair` restores edited files",
+                       join_some(paths, 5));
     }
 }
 

@@ -14,7 +14,9 @@ int64_t folder_time(const File& root, const std::string& path) {
 
 } // namespace
 
-fs::path record_path(const fs::path& prefix, std::string_view name) { return prefix / records_folder / name; }
+fs::path record_path(const fs::path& prefix, std::string_view name) {
+    return prefix / records_folder / name;
+}
 
 PrefixState PrefixState::load(const fs::path& prefix) {
     const fs::path file = record_path(prefix, "state");
@@ -26,7 +28,9 @@ PrefixState PrefixState::load(const fs::path& prefix) {
     return std::move(state).value_or(PrefixState());
 }
 
-void PrefixState::save(const fs::path& file) const { save_record(file, *this); }
+void PrefixState::save(const fs::path& file) const {
+    save_record(file, *this);
+}
 
 Stamp Stamp::take(const fs::path& prefix, const PrefixState& state) {
     const File root = File::directory(prefix);

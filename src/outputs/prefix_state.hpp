@@ -17,7 +17,8 @@ struct OwnedPath {
     uint64_t fingerprint = 0;
 
     auto fields(this auto& self) {
-        return std::tie(self.path, self.kind, self.is_executable, self.size, self.mtime_ns, self.checksum, self.fingerprint);
+        return std::tie(self.path, self.kind, self.is_executable, self.size, self.mtime_ns, self.checksum,
+                        self.fingerprint);
     }
 };
 

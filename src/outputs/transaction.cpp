@@ -38,7 +38,9 @@ void apply_removals(const fs::path& prefix, const Strings& removals) {
 
 } // namespace
 
-Transaction::Transaction(fs::path prefix) : prefix_(std::move(prefix)) { make_directories(staging_folder()); }
+Transaction::Transaction(fs::path prefix) : prefix_(std::move(prefix)) {
+    make_directories(staging_folder());
+}
 
 Transaction::~Transaction() {
     if (access(record_path(prefix_, "update/state").c_str(), F_OK) != 0) {
@@ -55,7 +57,9 @@ void Transaction::commit(const PrefixState& next, const Strings& removals, size_
     recover(prefix_);
 }
 
-bool Transaction::is_unfinished(const fs::path& prefix) { return status_of(record_path(prefix, "update")).has_value(); }
+bool Transaction::is_unfinished(const fs::path& prefix) {
+    return status_of(record_path(prefix, "update")).has_value();
+}
 
 void Transaction::recover(const fs::path& prefix) {
     const fs::path update = record_path(prefix, "update");

@@ -18,7 +18,9 @@ constexpr uint64_t cost_of_a_file = 32 * kibibyte;
 
 enum class Method : uint8_t { write, clone, link, copy };
 
-uint64_t stored_size(const Node& node) { return node.entry != nullptr ? node.entry->content.size : node.text.size(); }
+uint64_t stored_size(const Node& node) {
+    return node.entry != nullptr ? node.entry->content.size : node.text.size();
+}
 
 /// Whether the store's own file could serve as it is.
 bool is_shareable(const Node& node) {
@@ -45,8 +47,7 @@ OwnedPath owned_path(const Node& node, const Placement& placement, uint64_t size
 /// Writes the nodes of one folder. Threads take a folder each, as the kernel creates a folder's files one at a time.
 class FolderWriter {
 public:
-    FolderWriter(File folder, const Placement& placement)
-        : folder_(std::move(folder)), placement_(placement) {}
+    FolderWriter(File folder, const Placement& placement) : folder_(std::move(folder)), placement_(placement) {}
 
     OwnedPath write(const Node& node, Method method) {
         const std::string name(name_of(node.path));
@@ -74,7 +75,8 @@ private:
             pack_owner_ = node.package;
         }
         buffer_.resize(std::max<size_t>(buffer_.size(), node.entry->content.size));
-        const std::string_view bytes(buffer_.data(), pack_.read_at(node.entry->content.offset, buffer_.data(), node.entry->content.size));
+        const std::string_view bytes(
+            buffer_.data(), pack_.read_at(node.entry->content.offset, buffer_.data(), node.entry->content.size));
         if (checksum_of(bytes) != node.entry->content.checksum) {
             throw DamagedPackage(*node.package);
         }
@@ -89,8 +91,9 @@ private:
             owned = expected_path(node, placement_);
         } else {
             const Content& content = node.entry->content;
-            const Pages big = content.blob == 0 ? Pages()
-                                                : Pages(File::read_only(node.package->blob_path(content.blob)), 0, content.size);
+            const Pages big = content.blob == 0
+                                  ? Pages()
+                                  : Pages(File::read_only(node.package->blob_path(content.blob)), 0, content.size);
             Checksum checksum;
             uint64_t size = 0;
             render(node, content.blob == 0 ? read_small(node) : big.view(), placement_, [&](std::string_view bytes) {
@@ -165,7 +168,10 @@ std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const 
     uint64_t needed = 0;
     for (size_t i = 0; i < nodes.size(); ++i) {
         const Node& node = *nodes[i];
-        methods[i] = !is_shareable(node) ? Method::write : clones ? Method::clone : may_link(node, device) ? Method::link : Method::copy;
+        methods[i] = !is_shareable(node)      ? Method::write
+                     : clones                 ? Method::clone
+                     : may_link(node, device) ? Method::link
+                                              : Method::copy;
         const bool takes_space = methods[i] == Method::write || methods[i] == Method::copy;
         const uint64_t bytes = takes_space ? stored_size(node) : 0;
         needed += node.kind == EntryKind::symlink ? 0 : (bytes + disk_block - 1) / disk_block * disk_block;

@@ -75,7 +75,8 @@ std::string export_pylock(const Toolchain& toolchain, Fetcher& fetcher) {
 }
 
 std::string export_requirements(const Toolchain& toolchain, Fetcher& fetcher) {
-    std::string text = fmt::format("# For {}. Install with --no-deps: the conda packages provide the rest.\n", toolchain.platform.name);
+    std::string text = fmt::format("# For {}. Install with --no-deps: the conda packages provide the rest.\n",
+                                   toolchain.platform.name);
     for (const auto& [artifact, url] : with_urls(toolchain, false, fetcher)) {
         text += fmt::format("{} @ {} --hash=sha256:{}\n", artifact->name, url, artifact->sha256);
     }

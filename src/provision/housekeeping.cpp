@@ -31,7 +31,9 @@ uint64_t remove_all(const std::vector<fs::path>& paths) {
     return freed;
 }
 
-bool is_live(const fs::path& user) { return status_of(record_path(user, "")).has_value(); }
+bool is_live(const fs::path& user) {
+    return status_of(record_path(user, "")).has_value();
+}
 
 } // namespace
 

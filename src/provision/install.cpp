@@ -54,7 +54,8 @@ private:
     Artifacts wheels_for(const Artifacts& sdists, const Artifacts& ready) {
         const auto python = PythonLayout::of(toolchain_);
         if (toolchain_.platform != Platform::host() || !python) {
-            throw Error("cannot build {} from source for {} on this machine", sdists.front()->title(), toolchain_.platform.name);
+            throw Error("cannot build {} from source for {} on this machine", sdists.front()->title(),
+                        toolchain_.platform.name);
         }
         // A build may record the prefix, in a run path for example.
         const fs::path folder = fetcher_.cache().built() / sha256_of(goal_for(toolchain_.packages).identity);

@@ -17,11 +17,11 @@ void build_wheel(const StoredPackage& sdist, const fs::path& python, const Varia
     const TemporaryDirectory work(cache.temporary());
     const fs::path source = work.path() / safe_relative_path(sdist.artifact->file_name());
     write_file(source, sdist.read(sdist.package.entries.front().content));
-    const Outcome outcome = run_command({{python, "-I", "-m", "pip", "--isolated", "wheel", "--no-deps", "--no-index",
-                                          "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check",
-                                          "--wheel-dir", work.path() / "wheel", source},
-                                         variables,
-                                         work.path()});
+    const Outcome outcome = run_command(
+        {{python, "-I", "-m", "pip", "--isolated", "wheel", "--no-deps", "--no-index", "--no-build-isolation",
+          "--no-cache-dir", "--disable-pip-version-check", "--wheel-dir", work.path() / "wheel", source},
+         variables,
+         work.path()});
     if (outcome.status != 0 || list_directory(work.path() / "wheel").size() != 1) {
         const std::string printed = outcome.output + outcome.errors;
         throw Error("cannot build {} from source", sdist.artifact->title())

@@ -155,7 +155,8 @@ std::vector<const Recipe*> Selection::all(const Project& project) const {
         }
     }
     if (matching.empty() && wanted.empty()) {
-        throw Error("the recipe is not for {}", named_platform.mapped()).with_hint("add it to the recipe's `platforms`");
+        throw Error("the recipe is not for {}", named_platform.mapped())
+            .with_hint("add it to the recipe's `platforms`");
     }
     if (matching.empty()) {
         throw no_single_variant(Error("the recipe has no variant {}", join(variants, ",")), everything, project);

@@ -9,7 +9,9 @@
 namespace rigup {
 namespace {
 
-bool means_none(const Written& value) { return !value || value.text == "none" || value.text == "cpu"; }
+bool means_none(const Written& value) {
+    return !value || value.text == "none" || value.text == "cpu";
+}
 
 void require_dotted_version(const Written& value, std::string_view example) {
     if (value && (!is_digit(value.text.front()) || !value.text.contains('.') || !Version::try_parse(value.text) ||
@@ -107,7 +109,8 @@ std::string RecipeReader::address(const Yaml& value) {
     if (!written.contains("://") && !written.starts_with("${{")) {
         const fs::path local = path(value);
         working = file_url("/" + std::string(trim(local.native(), "/")));
-        written = written.starts_with('/') ? written : "./" + std::string(trim(local.lexically_relative(folder_).native(), "/"));
+        written = written.starts_with('/') ? written
+                                           : "./" + std::string(trim(local.lexically_relative(folder_).native(), "/"));
     } else {
         // A query may be a signature. Its digest still tells two addresses apart.
         const std::string_view bare = without_query(written);
@@ -121,7 +124,9 @@ std::string RecipeReader::address(const Yaml& value) {
 std::string RecipeReader::channel(const Yaml& value) {
     const std::string name(trim(expand(value, Env::keep)));
     const bool is_address = name.contains("://") || name.find_first_of("./$") == 0;
-    return is_address ? address(value) : lowercase(trim(name, "/")) == "conda-forge" ? "conda-forge" : std::string(trim(name, "/"));
+    return is_address                                    ? address(value)
+           : lowercase(trim(name, "/")) == "conda-forge" ? "conda-forge"
+                                                         : std::string(trim(name, "/"));
 }
 
 void RecipeReader::read_cuda(const Yaml& cuda) {

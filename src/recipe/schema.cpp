@@ -79,7 +79,8 @@ const Field& field_for(const Yaml& value, const Field& section) {
             known.emplace_back(field.key);
         }
     }
-    throw value.origin.error("unknown key `{}`{}", value.key, section.key.empty() ? "" : fmt::format(" in `{}`", section.key))
+    throw value.origin
+        .error("unknown key `{}`{}", value.key, section.key.empty() ? "" : fmt::format(" in `{}`", section.key))
         .with_hint(value.key == "dependencies" ? "a recipe names an environment.yml as `conda: {file: environment.yml}`"
                                                : suggestion_or_list(value.key, known));
 }
@@ -183,9 +184,13 @@ void merge(Yaml& base, Yaml overlay, const Field& field) {
 
 } // namespace
 
-void normalize_recipe(Yaml& recipe) { normalize(recipe, recipe_schema()); }
+void normalize_recipe(Yaml& recipe) {
+    normalize(recipe, recipe_schema());
+}
 
-void merge_recipe(Yaml& base, Yaml overlay) { merge(base, std::move(overlay), recipe_schema()); }
+void merge_recipe(Yaml& base, Yaml overlay) {
+    merge(base, std::move(overlay), recipe_schema());
+}
 
 void override_key(Yaml& recipe, std::string_view assignment) {
     const auto [dotted, text] = cut(assignment, "=");

@@ -19,7 +19,8 @@ bool may_hold_distributions(const Artifact& package) {
 std::vector<wheel::Provided> distributions_in(const StoredPackage& package) {
     std::vector<wheel::Provided> distributions;
     for (const auto& entry : package.package.entries) {
-        const std::string_view path = entry.anchor == Anchor::site_packages ? entry.path : cut(entry.path, "site-packages/").second;
+        const std::string_view path =
+            entry.anchor == Anchor::site_packages ? entry.path : cut(entry.path, "site-packages/").second;
         const auto [folder, file] = cut(path, "/");
         const bool is_metadata = (folder.ends_with(".dist-info") && file == "METADATA") ||
                                  (folder.ends_with(".egg-info") && (file.empty() || file == "PKG-INFO"));
@@ -48,7 +49,8 @@ PythonPackages::PythonPackages(const std::vector<Job>& jobs, Fetcher& fetcher, U
         }
         const Artifact* python = job.result.find(Artifact::Kind::conda, "python");
         if (python == nullptr) {
-            const Written& first = job.recipe.torch.version ? job.recipe.torch.version : job.recipe.pip.packages.front();
+            const Written& first =
+                job.recipe.torch.version ? job.recipe.torch.version : job.recipe.pip.packages.front();
             throw first.origin.error("`{}` needs a Python in the toolchain", cut(first.key, ".").first)
                 .with_hint("add one, as in `python: 3.12`");
         }

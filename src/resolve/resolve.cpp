@@ -31,7 +31,9 @@ Toolchain pins_for(const Recipe& recipe, const Lock& old, const Updates& updates
     const Toolchain* nearest = nullptr;
     std::pair<bool, ptrdiff_t> best;
     for (const auto& toolchain : old.toolchains) {
-        const auto is_shared = [&](const auto& input) { return value_of(toolchain.inputs, input.first) == input.second; };
+        const auto is_shared = [&](const auto& input) {
+            return value_of(toolchain.inputs, input.first) == input.second;
+        };
         const std::pair likeness(toolchain.variant == recipe.variant, std::ranges::count_if(inputs, is_shared));
         if (toolchain.platform == recipe.platform && (nearest == nullptr || likeness > best)) {
             nearest = &toolchain;
@@ -63,7 +65,8 @@ public:
             resolve_archives(job);
             measurer_.complete(job.result.packages, job.previous.packages);
         });
-        if (std::ranges::any_of(jobs_, PythonPackages::is_wanted_by, [](const Job& job) -> auto& { return job.recipe; })) {
+        if (std::ranges::any_of(jobs_, PythonPackages::is_wanted_by,
+                                [](const Job& job) -> auto& { return job.recipe; })) {
             PythonPackages python(jobs_, fetcher_, uv_, measurer_);
             for_each_job([&](Job& job) {
                 if (PythonPackages::is_wanted_by(job.recipe)) {
@@ -82,7 +85,8 @@ private:
                 if (jobs_.size() == 1) {
                     work(jobs_[i]);
                 } else {
-                    in_context("cannot lock " + target_text(jobs_[i].recipe.platform, jobs_[i].recipe.variant), [&] { work(jobs_[i]); });
+                    in_context("cannot lock " + target_text(jobs_[i].recipe.platform, jobs_[i].recipe.variant),
+                               [&] { work(jobs_[i]); });
                 }
             },
             2 * core_count());
@@ -103,7 +107,8 @@ private:
 
     void resolve_archives(Job& job) {
         for (const auto& request : job.requests.redist) {
-            redist_.resolve(request, value_of(job.previous.choices, archives::Redist::choice_key(request.product)), job.result);
+            redist_.resolve(request, value_of(job.previous.choices, archives::Redist::choice_key(request.product)),
+                            job.result);
         }
         for (const auto& archive : job.recipe.archives) {
             const auto& artifact = job.result.packages.emplace_back(

@@ -12,7 +12,9 @@ namespace {
 
 constexpr size_t versions_listed = 12;
 
-std::string public_version(std::string_view version) { return std::string(cut(version, "+").first); }
+std::string public_version(std::string_view version) {
+    return std::string(cut(version, "+").first);
+}
 
 std::string wanted_range(const Recipe& recipe) {
     Written version = recipe.torch.version;
@@ -36,7 +38,8 @@ Strings versions_on(const wheel::Page& page, const wheel::Target* target) {
     }
     sort_unique(versions);
     // PEP 440 puts 2.8.0+cpu after 2.8.0.
-    std::ranges::sort(versions, std::greater(), [](const auto& version) { return std::pair(Version(public_version(version)), version); });
+    std::ranges::sort(versions, std::greater(),
+                      [](const auto& version) { return std::pair(Version(public_version(version)), version); });
     return versions;
 }
 
@@ -46,7 +49,8 @@ Error no_such_torch(const Job& job, const wheel::Target& target, wheel::Pages& p
     Strings backends = known_torch_backends();
     backends.append_range(accepted);
     sort_unique(backends);
-    parallel_for(backends.size(), [&](size_t i) { pages.get(index_of(recipe, backends[i]) / "torch"); }, connection_count);
+    parallel_for(
+        backends.size(), [&](size_t i) { pages.get(index_of(recipe, backends[i]) / "torch"); }, connection_count);
     Error error = recipe.torch.version.origin.error(
         "there is no torch {} for {}{}, Python {} and {}", recipe.torch.version.text, accepted.front(),
         accepted.size() > 1 ? " or a lower backend of the same CUDA" : "", target.python, recipe.platform.name);
@@ -67,10 +71,12 @@ Error no_such_torch(const Job& job, const wheel::Target& target, wheel::Pages& p
             error = std::move(error).because(fmt::format("{} has {}", backend, join_some(versions, versions_listed)));
         }
         if (!other_targets.empty()) {
-            error = std::move(error).because(fmt::format("{} has that version only for {}", backend, join_some(other_targets, versions_listed)));
+            error = std::move(error).because(
+                fmt::format("{} has that version only for {}", backend, join_some(other_targets, versions_listed)));
         }
     }
-    return std::move(error).with_hint("choose one of these with `torch.version` and `torch.backend`, or change `python` or `cuda`");
+    return std::move(error).with_hint(
+        "choose one of these with `torch.version` and `torch.backend`, or change `python` or `cuda`");
 }
 
 /// The backend and the full version.
@@ -94,7 +100,8 @@ std::pair<std::string, std::string> choose_build(const Job& job, const wheel::Ta
 }
 
 bool comes_from_pypi(const Recipe& recipe, const Sources& sources) {
-    return recipe.torch.from ? recipe.torch.from.text == "pypi" : sources.is_named("pypi") && !sources.is_named("pytorch");
+    return recipe.torch.from ? recipe.torch.from.text == "pypi"
+                             : sources.is_named("pypi") && !sources.is_named("pytorch");
 }
 
 /// PyPI's torch does not say its backend, but depends on that CUDA's runtime.
@@ -118,7 +125,8 @@ void request_torch(Job& job, wheel::Request& request, wheel::Pages& pages) {
     for (const auto& companion : torch.companions) {
         const auto [name, version] = cut(companion.text, " ");
         const bool is_bare_version = !version.empty() && is_digit(version.front());
-        request.requirements.push_back({is_bare_version ? fmt::format("{}=={}.*", name, version) : companion.text, companion});
+        request.requirements.push_back(
+            {is_bare_version ? fmt::format("{}=={}.*", name, version) : companion.text, companion});
         projects.push_back(wheel::project_of(companion.text));
     }
     if (comes_from_pypi(job.recipe, pages.http().sources())) {
@@ -127,7 +135,10 @@ void request_torch(Job& job, wheel::Request& request, wheel::Pages& pages) {
                 .with_hint("name a `pytorch` source in rigup's settings, or write `torch.from: pytorch`");
         }
         const std::string range = wanted_range(job.recipe);
-        request.requirements.push_back({range == "*" ? "torch" : is_digit(range.front()) ? "torch==" + range : "torch" + range, torch.version});
+        request.requirements.push_back({range == "*"              ? "torch"
+                                        : is_digit(range.front()) ? "torch==" + range
+                                                                  : "torch" + range,
+                                        torch.version});
         return;
     }
     const auto [backend, version] = choose_build(job, request.target, pages);
@@ -152,13 +163,15 @@ void confirm_torch(Job& job, Reporter& reporter) {
     const Origin& origin = recipe.torch.version.origin;
     const Artifact* torch = job.result.find(Artifact::Kind::wheel, "torch");
     if (torch == nullptr) {
-        throw origin.error("`torch` asks for a wheel, but a conda package already provides torch").with_hint("keep one of the two");
+        throw origin.error("`torch` asks for a wheel, but a conda package already provides torch")
+            .with_hint("keep one of the two");
     }
     if (const std::string backend = value_of(job.result.choices, torch_backend_choice); !backend.empty()) {
         for (const auto& companion : recipe.torch.companions) {
             const Artifact* wheel = job.result.find(Artifact::Kind::wheel, wheel::project_of(companion.text));
             if (wheel != nullptr && wheel->location.source != "pytorch") {
-                throw companion.origin.error("there is no {} for torch {} with the backend {}", companion.text, torch->version, backend)
+                throw companion.origin
+                    .error("there is no {} for torch {} with the backend {}", companion.text, torch->version, backend)
                     .with_hint("list it under `pip` if it has no build for each backend");
             }
         }
@@ -169,10 +182,14 @@ void confirm_torch(Job& job, Reporter& reporter) {
     const bool is_explicit = recipe.torch.backend && recipe.torch.backend.text != "auto";
     const bool is_same_cuda = backend.starts_with(accepted.front().substr(0, 4));
     if (is_explicit ? backend != accepted.front() : recipe.cuda.version && !is_same_cuda) {
-        throw origin.error("torch {} from the pypi source has the backend {}, and the recipe needs {}", torch->version, backend, accepted.front())
-            .with_hint("for other backends, name a `pytorch` source in rigup's settings, or write `torch.from: pytorch`");
+        throw origin
+            .error("torch {} from the pypi source has the backend {}, and the recipe needs {}", torch->version, backend,
+                   accepted.front())
+            .with_hint(
+                "for other backends, name a `pytorch` source in rigup's settings, or write `torch.from: pytorch`");
     }
-    reporter.info("torch {} from the pypi source has the backend {} on {}", torch->version, backend, recipe.platform.name);
+    reporter.info("torch {} from the pypi source has the backend {} on {}", torch->version, backend,
+                  recipe.platform.name);
     job.result.choices[torch_backend_choice] = backend;
 }
 

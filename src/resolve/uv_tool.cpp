@@ -24,10 +24,10 @@ fs::path UvTool::provision(const std::string& spec) {
             Toolchain toolchain{.platform = Platform::host()};
             const Recipe host{.platform = toolchain.platform, .glibc = {gnu_get_libc_version()}};
             toolchain.packages = conda::resolve({.platform = toolchain.platform,
-                            .channels = {"conda-forge"},
-                            .specs = {{spec, {spec, "helper"}}},
-                            .virtual_packages = plan_requests(host).virtual_packages},
-                           channels_);
+                                                 .channels = {"conda-forge"},
+                                                 .specs = {{spec, {spec, "helper"}}},
+                                                 .virtual_packages = plan_requests(host).virtual_packages},
+                                                channels_);
             measurer_.complete(toolchain.packages, {});
             make_directories(folder.parent_path());
             write_file(lock_file, format_lock({{toolchain}}));
@@ -39,7 +39,8 @@ fs::path UvTool::provision(const std::string& spec) {
 }
 
 wheel::Uv UvTool::get(const std::string& python_spec) {
-    const auto program = [&](const std::string& variable, const std::string& spec, const std::string& name) -> fs::path {
+    const auto program = [&](const std::string& variable, const std::string& spec,
+                             const std::string& name) -> fs::path {
         if (const std::string named = value_of(variables_, variable); !named.empty()) {
             const auto found = find_program(named, variables_);
             if (!found || !fs::exists(*found)) {
@@ -47,8 +48,9 @@ wheel::Uv UvTool::get(const std::string& python_spec) {
             }
             return fs::absolute(*found);
         }
-        return in_context(fmt::format("cannot install {} to resolve Python requirements; {} can name another", name, variable),
-                          [&] { return provision(spec) / "bin" / name; });
+        return in_context(
+            fmt::format("cannot install {} to resolve Python requirements; {} can name another", name, variable),
+            [&] { return provision(spec) / "bin" / name; });
     };
     return {.program = program("RIGUP_UV", pinned_uv, "uv"),
             .python = program("RIGUP_UV_PYTHON", python_spec, "python"),

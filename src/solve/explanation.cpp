@@ -41,8 +41,9 @@ void note_finding(std::vector<Finding>& findings, Pool* pool, SolverRuleinfo rul
     const std::string name = pool_id2str(pool, solvable->name);
     const std::string text = pool_dep2str(pool, relation);
     const std::string needed(cut(text, " ").first);
-    auto found = std::ranges::find_if(
-        findings, [&](const Finding& other) { return other.package == name && other.needed == needed && other.rule == rule; });
+    auto found = std::ranges::find_if(findings, [&](const Finding& other) {
+        return other.package == name && other.needed == needed && other.rule == rule;
+    });
     if (found == findings.end()) {
         found = findings.insert(found, {name, needed, rule});
     }

@@ -8,7 +8,9 @@ namespace {
 /// libsolv keeps the first two for itself.
 constexpr Id first_package = 2;
 
-Id id_of(size_t package) { return static_cast<Id>(package) + first_package; }
+Id id_of(size_t package) {
+    return static_cast<Id>(package) + first_package;
+}
 
 } // namespace
 
@@ -17,7 +19,9 @@ Solver::Solver(Dialect /*dialect*/)
     pool_setdisttype(pool_, DISTTYPE_CONDA);
 }
 
-Solver::~Solver() { pool_free(pool_); }
+Solver::~Solver() {
+    pool_free(pool_);
+}
 
 Solver::Relation Solver::relation(const std::string& text) {
     const Id id = pool_conda_matchspec(pool_, text.c_str());
@@ -62,7 +66,9 @@ void Solver::forbid(size_t package, const Written& reason) {
     add_job(SOLVER_ERASE | SOLVER_SOLVABLE, id_of(package), reason);
 }
 
-void Solver::prefer(size_t package) { add_job(SOLVER_FAVOR | SOLVER_SOLVABLE, id_of(package), {}); }
+void Solver::prefer(size_t package) {
+    add_job(SOLVER_FAVOR | SOLVER_SOLVABLE, id_of(package), {});
+}
 
 std::vector<size_t> Solver::solve() {
     repo_internalize(repo_);

@@ -14,7 +14,9 @@ namespace {
 /// Any fixed time in the past: a write to the pack moves its mtime away from this.
 constexpr int64_t pack_mtime = 315532800;
 
-uint64_t unpacked_limit(const Artifact& artifact) { return (4 * gibibyte) + (100 * artifact.size); }
+uint64_t unpacked_limit(const Artifact& artifact) {
+    return (4 * gibibyte) + (100 * artifact.size);
+}
 
 /// Shows `sink` exactly `size` bytes, and returns their checksum.
 uint64_t copy_exactly(Source& source, uint64_t size, const Sink& sink) {
@@ -109,7 +111,8 @@ void PackageWriter::find_placeholders(Entry& entry) {
     read(entry.content, [&](std::string_view piece) {
         window.append(piece);
         size_t from = 0;
-        while (const void* found = memmem(&window[from], window.size() - from, placeholder.data(), placeholder.size())) {
+        while (const void* found =
+                   memmem(&window[from], window.size() - from, placeholder.data(), placeholder.size())) {
             from = static_cast<const char*>(found) - window.data();
             entry.placeholder_offsets.push_back(window_offset + from);
             from += placeholder.size();

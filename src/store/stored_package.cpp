@@ -45,7 +45,9 @@ bool is_intact(const fs::path& path, const BlobStamp& stamp, bool must_rehash) {
 
 } // namespace
 
-fs::path StoredPackage::blob_path(uint32_t blob) const { return folder / (blob == 0 ? "pack" : std::to_string(blob)); }
+fs::path StoredPackage::blob_path(uint32_t blob) const {
+    return folder / (blob == 0 ? "pack" : std::to_string(blob));
+}
 
 std::string StoredPackage::read(const Content& content) const {
     return File::read_only(blob_path(content.blob)).read_range(content.offset, content.size);

@@ -222,7 +222,8 @@ std::string gcc_range_for_cuda(const Recipe& recipe) {
     if (release == nullptr && recipe.cuda.from.text != "nvidia") {
         return "*";
     }
-    return fmt::format(">={},<{}.0a0", oldest_gcc_for_cuda, (release != nullptr ? *release : cuda_releases.back()).newest_gcc + 1);
+    return fmt::format(">={},<{}.0a0", oldest_gcc_for_cuda,
+                       (release != nullptr ? *release : cuda_releases.back()).newest_gcc + 1);
 }
 
 void require_gcc_for_cuda(const Recipe& recipe, const Written& gcc) {

@@ -54,7 +54,8 @@ void require_support(const GpuArchitecture& architecture, const std::string& rel
             }
         }
         const bool is_too_old = row != cuda_architectures.end() && cuda < Version(row->since);
-        throw origin.error("CUDA {} can't build for architecture {}{}", release, architecture.capability, architecture.suffix)
+        throw origin
+            .error("CUDA {} can't build for architecture {}{}", release, architecture.capability, architecture.suffix)
             .with_hint(fmt::format("it builds for {}{}", join(supported, ", "),
                                    is_too_old ? fmt::format("; {} needs CUDA {}", row->capability, row->since) : ""));
     }

@@ -32,8 +32,8 @@ void request_python(const Written& python, Requests& requests) {
         return;
     }
     const bool is_free_threaded = python.text.ends_with('t') && python.text != "latest";
-    const std::string range = version_range({python.text.substr(0, python.text.size() - (is_free_threaded ? 1 : 0)),
-                                             python.key, python.origin});
+    const std::string range = version_range(
+        {python.text.substr(0, python.text.size() - (is_free_threaded ? 1 : 0)), python.key, python.origin});
     requests.conda.push_back({fmt::format("python {}{}", range, is_free_threaded ? " *_cp3*t" : ""), python});
     requests.conda.push_back({"pip", python});
 }

@@ -13,9 +13,9 @@ std::string torch_backend_for_cuda(std::string_view cuda_version) {
 void check_torch(const Recipe& recipe) {
     const Written& backend = recipe.torch.backend;
     version_range({std::string(cut(recipe.torch.version.text, "+").first), "torch", recipe.torch.version.origin});
-    if (backend && backend.text != "auto" &&
-        (!std::ranges::all_of(backend.text, [](char c) { return is_word_character(c) || c == '.'; }) ||
-         !is_letter(backend.text.front()))) {
+    if (backend && backend.text != "auto" && (!std::ranges::all_of(backend.text, [](char c) {
+            return is_word_character(c) || c == '.';
+        }) || !is_letter(backend.text.front()))) {
         throw backend.origin.error("`{}` is not a backend of torch", backend.text)
             .with_hint("write one as cpu, cu128 or rocm6.4");
     }
@@ -52,6 +52,8 @@ Strings known_torch_backends() {
                  " ");
 }
 
-Strings torch_index_projects() { return {"triton", "pytorch-triton", "pytorch-triton-rocm", "triton-rocm"}; }
+Strings torch_index_projects() {
+    return {"triton", "pytorch-triton", "pytorch-triton-rocm", "triton-rocm"};
+}
 
 } // namespace rigup

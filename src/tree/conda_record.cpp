@@ -7,11 +7,14 @@
 namespace rigup {
 namespace {
 
-std::string dump(const nlohmann::json& json) { return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace); }
+std::string dump(const nlohmann::json& json) {
+    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 /// Packages have up to 100,000 paths, nearly all with nothing to escape.
 std::string quoted_path(const std::string& path) {
-    const bool is_plain = std::ranges::all_of(path, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+    const bool is_plain =
+        std::ranges::all_of(path, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
     return is_plain ? '"' + path + '"' : dump(path);
 }
 
@@ -60,7 +63,8 @@ Node conda_record(const StoredPackage& package, const Placed& placed) {
                 paths.append(R"(,"size_in_bytes":)").append(std::to_string(entry->content.size));
             } else {
                 paths.append(R"(,"prefix_placeholder":)").append(quoted_path(entry->placeholder));
-                paths.append(entry->relocation == Relocation::text ? R"(,"file_mode":"text")" : R"(,"file_mode":"binary")");
+                paths.append(entry->relocation == Relocation::text ? R"(,"file_mode":"text")"
+                                                                   : R"(,"file_mode":"binary")");
             }
         }
         paths.append("}");

@@ -8,7 +8,9 @@ namespace {
 
 constexpr int most_links_followed = 40;
 
-std::string owner_of(const Node& node) { return node.package != nullptr ? node.package->artifact->name : "rigup"; }
+std::string owner_of(const Node& node) {
+    return node.package != nullptr ? node.package->artifact->name : "rigup";
+}
 
 bool have_same_content(const Node& a, const Node& b) {
     if (a.kind != b.kind || (a.entry == nullptr) != (b.entry == nullptr)) {
@@ -130,8 +132,8 @@ void Merger::note_conflict(const Node& loser, const Node& winner, const std::str
 Strings Merger::conflict_warnings() const {
     Strings warnings;
     for (const auto& [packages, paths] : conflicts_) {
-        warnings.push_back(fmt::format("{0} and {1} both have {2}; {1} wins", packages.first, packages.second,
-                                       join_some(paths, 3)));
+        warnings.push_back(
+            fmt::format("{0} and {1} both have {2}; {1} wins", packages.first, packages.second, join_some(paths, 3)));
     }
     return warnings;
 }

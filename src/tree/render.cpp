@@ -17,8 +17,8 @@ void render_text(const Entry& entry, std::string_view stored, const std::string&
         command = trim(command, " \t");
         if (consume(command, entry.placeholder)) {
             const auto [program, arguments] = cut(command, " ");
-            const std::string line = shebang_for(prefix + std::string(program),
-                                                 replace_all(arguments, entry.placeholder, prefix));
+            const std::string line =
+                shebang_for(prefix + std::string(program), replace_all(arguments, entry.placeholder, prefix));
             sink(line.starts_with("#!" + prefix) ? replace_all(first_line, entry.placeholder, prefix) : line);
             done = first_line.size();
         }
@@ -92,12 +92,13 @@ std::string rendered_text(const Node& node, const Placement& placement) {
 }
 
 uint64_t fingerprint_of(const Node& node, const Placement& placement) {
-    const std::array<uint64_t, 5> parts{
-        std::to_underlying(node.kind), node.mode, static_cast<uint64_t>(node.mtime),
-        node.entry != nullptr ? node.entry->content.checksum : checksum_of(node.text),
-        !is_relocated(node) ? 0
-                            : checksum_of(node.entry->relocation == Relocation::python_shebang ? interpreter_of(placement)
-                                                                                              : placement.prefix)};
+    const std::array<uint64_t, 5> parts{std::to_underlying(node.kind), node.mode, static_cast<uint64_t>(node.mtime),
+                                        node.entry != nullptr ? node.entry->content.checksum : checksum_of(node.text),
+                                        !is_relocated(node)
+                                            ? 0
+                                            : checksum_of(node.entry->relocation == Relocation::python_shebang
+                                                              ? interpreter_of(placement)
+                                                              : placement.prefix)};
     return checksum_of({reinterpret_cast<const char*>(parts.data()), sizeof(parts)});
 }
 

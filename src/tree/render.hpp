@@ -16,6 +16,8 @@ uint64_t fingerprint_of(const Node& node, const Placement& placement);
 /// The first line of a script, or two where the kernel could not take it as one.
 std::string shebang_for(const std::string& interpreter, std::string_view arguments);
 
-inline bool is_relocated(const Node& node) { return node.entry != nullptr && node.entry->relocation != Relocation::none; }
+inline bool is_relocated(const Node& node) {
+    return node.entry != nullptr && node.entry->relocation != Relocation::none;
+}
 
 } // namespace rigup

@@ -33,7 +33,8 @@ std::string path_of(const Entry& entry, const Artifact& artifact, const Placemen
     if (!placement.python) {
         throw Error("it needs Python, which the toolchain lacks");
     }
-    return join_path(entry.anchor == Anchor::site_packages ? placement.python->site_packages : placement.python->headers,
+    return join_path(entry.anchor == Anchor::site_packages ? placement.python->site_packages
+                                                           : placement.python->headers,
                      entry.path);
 }
 
@@ -76,7 +77,8 @@ Placed add_package(const StoredPackage& package, const Placement& placement, Mer
 } // namespace
 
 Node generated_file(std::string path, std::string content, const StoredPackage* owner, uint32_t mode) {
-    return {.path = std::move(path), .mode = mode, .mtime = generated_mtime, .text = std::move(content), .package = owner};
+    return {
+        .path = std::move(path), .mode = mode, .mtime = generated_mtime, .text = std::move(content), .package = owner};
 }
 
 Tree build_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, const std::string& prefix) {
@@ -101,7 +103,8 @@ Tree build_tree(const Toolchain& toolchain, std::span<const StoredPackage> packa
             merger.add(std::move(conda_records[i]));
             merger.add(generated_file("conda-meta/history", "", nullptr));
             if (const std::string script = "bin/." + artifact.name + "-post-link.sh"; merger.find(script) != nullptr) {
-                tree.scripts.push_back({script, artifact.name, artifact.version, artifact.build_number, artifact.sha256});
+                tree.scripts.push_back(
+                    {script, artifact.name, artifact.version, artifact.build_number, artifact.sha256});
             }
         }
     }

@@ -46,7 +46,9 @@ struct InstallScript {
     /// Of the package.
     std::string sha256;
 
-    auto fields(this auto& self) { return std::tie(self.path, self.name, self.version, self.build_number, self.sha256); }
+    auto fields(this auto& self) {
+        return std::tie(self.path, self.name, self.version, self.build_number, self.sha256);
+    }
 };
 
 /// A toolchain's packages merged into one list, which is all that an output needs. Points into the packages.

@@ -11,7 +11,9 @@ namespace {
 /// A release that nothing lists is still found if its last number is below this.
 constexpr int patches_guessed = 4;
 
-Location folder_of(const std::string& product) { return {"nvidia", product + "/redist"}; }
+Location folder_of(const std::string& product) {
+    return {"nvidia", product + "/redist"};
+}
 
 std::string text_in(const simdjson::dom::element& object, std::string_view key) {
     std::string_view text;
@@ -70,7 +72,8 @@ const Strings& Redist::listed_labels(const std::string& product) {
         Strings labels;
         const auto listing = documents_.find(Location{"nvidia", product}, {"redist/"});
         const std::string page = listing ? listing->read() : "";
-        for (std::string_view rest = cut(page, "redistrib_").second; !rest.empty(); rest = cut(rest, "redistrib_").second) {
+        for (std::string_view rest = cut(page, "redistrib_").second; !rest.empty();
+             rest = cut(rest, "redistrib_").second) {
             labels.emplace_back(trim(rest.substr(0, rest.find_first_not_of("0123456789.")), "."));
         }
         std::erase_if(labels, [](const auto& label) { return !Version::try_parse(label); });
@@ -99,7 +102,8 @@ const Artifact* Redist::build_of(const Manifest& manifest, const Strings& names,
                                  const Platform& platform) {
     for (const auto& name : names) {
         const auto component = manifest.find(name);
-        for (const auto& key : {std::string(platform.nvidia_name), join_path(platform.nvidia_name, request.cuda_variant)}) {
+        for (const auto& key :
+             {std::string(platform.nvidia_name), join_path(platform.nvidia_name, request.cuda_variant)}) {
             if (component != manifest.end() && component->second.contains(key)) {
                 return &component->second.at(key);
             }
@@ -146,7 +150,9 @@ void Redist::resolve(const RedistRequest& request, const std::string& pinned_lab
         for (const auto& component : request.components) {
             if (component.is_required && build_of(*found, component.names, request, toolchain.platform) == nullptr) {
                 Strings others = keys_of(*found);
-                std::erase_if(others, [&](auto& name) { return build_of(*found, {name}, request, toolchain.platform) == nullptr; });
+                std::erase_if(others, [&](auto& name) {
+                    return build_of(*found, {name}, request, toolchain.platform) == nullptr;
+                });
                 shortfall = shortfall.value_or(
                     component.reason.origin
                         .error("NVIDIA's {} {} has no {} for {} and CUDA {}", request.product, label,
@@ -168,7 +174,8 @@ void Redist::resolve(const RedistRequest& request, const std::string& pinned_lab
     Strings known = listed_labels(request.product).empty() ? request.known_labels : listed_labels(request.product);
     sort_unique(known);
     throw shortfall.value_or(request.reason.origin
-                                 .error("NVIDIA has no manifest for {} {}{}", request.product, trim(request.versions, ".*"),
+                                 .error("NVIDIA has no manifest for {} {}{}", request.product,
+                                        trim(request.versions, ".*"),
                                         documents_.http().is_offline() ? " in the cache, and --offline is set" : "")
                                  .with_hint("the known versions are " + join(known, ", ")));
 }

@@ -25,7 +25,8 @@ Package unpack(const Artifact& artifact, Source& archive, ContentSink& sink) {
     const std::string start(bytes.peek(512));
     const std::string name = lowercase(artifact.file_name());
     Package package;
-    if (start.starts_with("\xFD" "7zXZ\0"sv)) {
+    if (start.starts_with("\xFD"
+                          "7zXZ\0"sv)) {
         XzSource tar(bytes);
         unpack_tar(tar, sink, package.entries);
     } else if (is_tar(start) || name.contains(".tar.") || name.ends_with(".tar") || name.ends_with(".tgz")) {
@@ -33,7 +34,8 @@ Package unpack(const Artifact& artifact, Source& archive, ContentSink& sink) {
     } else if (name.ends_with(".zip") || (start.starts_with("PK\x03\x04") && !name.ends_with(".jar"))) {
         package.entries = unpack_zip(bytes, sink, 0);
     } else {
-        package.entries.push_back({.mode = 0755, .mtime = single_file_mtime, .content = sink.write(bytes, artifact.size)});
+        package.entries.push_back(
+            {.mode = 0755, .mtime = single_file_mtime, .content = sink.write(bytes, artifact.size)});
     }
     return package;
 }

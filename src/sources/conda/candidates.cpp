@@ -12,7 +12,9 @@ Record given_record(Artifact artifact) {
     return record;
 }
 
-std::string channel_name(const Location& channel) { return channel.source == "conda" ? channel.path : channel.source; }
+std::string channel_name(const Location& channel) {
+    return channel.source == "conda" ? channel.path : channel.source;
+}
 
 /// Newest first.
 Strings versions_of(std::vector<const Record*> records) {
@@ -194,8 +196,9 @@ void Candidates::require_match(const Wanted& wanted) {
     }
     if (records.empty()) {
         std::ranges::sort(names);
-        throw origin.error("there is no package `{}` for {} in {}{}", parsed.name, request_.platform.name,
-                           join(searched, " or "), asked)
+        throw origin
+            .error("there is no package `{}` for {} in {}{}", parsed.name, request_.platform.name,
+                   join(searched, " or "), asked)
             .with_hint(suggestion(parsed.name, names));
     }
     throw origin.error("no build matches `{}` for {}{}", wanted.spec, request_.platform.name, asked)

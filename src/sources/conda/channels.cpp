@@ -45,8 +45,8 @@ const Channels::Subdir& Channels::subdir(const Location& folder) {
 
 void Channels::open(const std::vector<Location>& channels, const Platform& platform) {
     parallel_for(
-        2 * channels.size(), [&](size_t i) { subdir(channels[i / 2] / (i % 2 == 0 ? platform.conda_subdir : "noarch")); },
-        connection_count);
+        2 * channels.size(),
+        [&](size_t i) { subdir(channels[i / 2] / (i % 2 == 0 ? platform.conda_subdir : "noarch")); }, connection_count);
     for (const auto& channel : channels) {
         if (!subdir(channel / platform.conda_subdir).index && !subdir(channel / "noarch").index) {
             throw Error("there is no conda channel `{}`", channel.source == "conda" ? channel.path : channel.source)

@@ -34,7 +34,8 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, std:
 
 std::string_view unquoted(std::string_view text) {
     text = trim(text);
-    const bool is_quoted = text.size() >= 2 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
+    const bool is_quoted =
+        text.size() >= 2 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
     return is_quoted ? text.substr(1, text.size() - 2) : text;
 }
 
@@ -115,7 +116,8 @@ MatchSpec::MatchSpec(std::string_view text) {
         const auto [positional, bracket] = cut(rest, "[");
         const size_t name_end = std::min(positional.find_first_of(" \t=<>!~"), positional.size());
         name = lowercase(positional.substr(0, name_end));
-        if (name.empty() || !std::ranges::all_of(name, [](char c) { return is_word_character(c) || c == '-' || c == '.'; })) {
+        if (name.empty() ||
+            !std::ranges::all_of(name, [](char c) { return is_word_character(c) || c == '-' || c == '.'; })) {
             throw Error("it does not start with a package's name");
         }
         read_version_and_build(positional.substr(name_end), *this);
@@ -147,9 +149,9 @@ bool MatchSpec::matches(const Record& record) const {
     const auto has_flag = [&](const std::string& wanted) {
         return std::ranges::any_of(record.flags, [&](const auto& flag) { return glob_matches(wanted, flag); });
     };
-    return is_simple() ||
-           ((subdir.empty() || subdir == record.subdir) && build_number.matches(std::to_string(artifact.build_number)) &&
-            std::ranges::all_of(exact_fields, has_field) && std::ranges::all_of(flags, has_flag));
+    return is_simple() || ((subdir.empty() || subdir == record.subdir) &&
+                           build_number.matches(std::to_string(artifact.build_number)) &&
+                           std::ranges::all_of(exact_fields, has_field) && std::ranges::all_of(flags, has_flag));
 }
 
 std::string MatchSpec::simple_form() const {

@@ -125,7 +125,8 @@ private:
 #pragma omp simd reduction(+ : quotes) reduction(| : surprises)
         for (size_t at = 1; at < end; ++at) {
             quotes += static_cast<uint8_t>(text[at] == '"');
-            surprises |= static_cast<uint8_t>(static_cast<uint8_t>(text[at] == '\\') | static_cast<uint8_t>(text[at] == '{'));
+            surprises |=
+                static_cast<uint8_t>(static_cast<uint8_t>(text[at] == '\\') | static_cast<uint8_t>(text[at] == '{'));
         }
         return quotes % 2 == 0 && surprises == 0 ? end + 1 : 0;
     }
@@ -168,6 +169,8 @@ private:
 
 } // namespace
 
-RepodataOutline outline_repodata(Source& json) { return Outliner(json).run(); }
+RepodataOutline outline_repodata(Source& json) {
+    return Outliner(json).run();
+}
 
 } // namespace rigup::conda

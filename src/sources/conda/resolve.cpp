@@ -83,10 +83,10 @@ private:
             const Artifact& artifact = record->artifact;
             const Strings none;
             const bool is_ruled_out = candidates_.is_ruled_out(*record);
-            const size_t package = solver.add({artifact.name, artifact.version, artifact.build, artifact.build_number,
-                                               record->timestamp, record->track_features,
-                                               relations_for(is_ruled_out ? none : artifact.depends),
-                                               relations_for(is_ruled_out ? none : artifact.constrains)});
+            const size_t package =
+                solver.add({artifact.name, artifact.version, artifact.build, artifact.build_number, record->timestamp,
+                            record->track_features, relations_for(is_ruled_out ? none : artifact.depends),
+                            relations_for(is_ruled_out ? none : artifact.constrains)});
             const auto pin = release_pins_.find(artifact.name);
             if (const auto rejected = rejected_.find(record); rejected != rejected_.end()) {
                 solver.forbid(package, rejected->second);
@@ -168,7 +168,8 @@ private:
 } // namespace
 
 std::string Request::key() const {
-    Strings parts{std::string(platform.name), join(channels, " "), variant_text(virtual_packages), release ? release->spec : ""};
+    Strings parts{std::string(platform.name), join(channels, " "), variant_text(virtual_packages),
+                  release ? release->spec : ""};
     for (const auto& wanted : specs) {
         parts.push_back(wanted.spec);
     }

@@ -24,8 +24,9 @@ int64_t versioned_platform_fitness(std::string_view rest, const Strings& process
 
 int64_t platform_fitness(std::string tag, const Target& target) {
     const std::string processor(target.platform.processor);
-    for (const auto& [old_name, name] : {std::pair("manylinux1_", "manylinux_2_5_"), std::pair("manylinux2010_", "manylinux_2_12_"),
-                                         std::pair("manylinux2014_", "manylinux_2_17_")}) {
+    for (const auto& [old_name, name] :
+         {std::pair("manylinux1_", "manylinux_2_5_"), std::pair("manylinux2010_", "manylinux_2_12_"),
+          std::pair("manylinux2014_", "manylinux_2_17_")}) {
         tag = replace_all(tag, old_name, name);
     }
     std::string_view rest = tag;
@@ -34,14 +35,16 @@ int64_t platform_fitness(std::string tag, const Target& target) {
     }
     switch (target.platform.system) {
     case Platform::System::linux:
-        return consume(rest, "manylinux_") ? versioned_platform_fitness(rest, {processor}, Version(target.system_version))
+        return consume(rest, "manylinux_")
+                   ? versioned_platform_fitness(rest, {processor}, Version(target.system_version))
                : tag == "linux_" + processor ? 1
                                              : unsuited;
     case Platform::System::macos:
         return consume(rest, "macosx_")
                    ? versioned_platform_fitness(rest,
-                                                processor == "x86_64" ? Strings{"x86_64", "intel", "universal2", "universal"}
-                                                                      : Strings{"arm64", "universal2"},
+                                                processor == "x86_64"
+                                                    ? Strings{"x86_64", "intel", "universal2", "universal"}
+                                                    : Strings{"arm64", "universal2"},
                                                 Version(target.system_version))
                    : unsuited;
     case Platform::System::windows: return tag == "win_amd64" ? 1 : unsuited;
@@ -65,7 +68,10 @@ int64_t interpreter_fitness(std::string_view python, std::string_view abi, const
     if (abi == (target.is_free_threaded ? "abi3t" : "abi3")) {
         return 200 + minor;
     }
-    const std::string own_abi = fmt::format("cp3{}{}", own_minor, target.is_free_threaded ? "t" : own_minor < 8 ? "m" : "");
+    const std::string own_abi = fmt::format("cp3{}{}", own_minor,
+                                            target.is_free_threaded ? "t"
+                                            : own_minor < 8         ? "m"
+                                                                    : "");
     return minor != own_minor ? unsuited : abi == own_abi ? 300 : abi == "none" ? 100 : unsuited;
 }
 

@@ -102,7 +102,8 @@ Page Pages::fetch(const Location& page, size_t first_mirror) {
     if (!document) {
         return {url};
     }
-    return {document->url, in_context("cannot read " + http().sources().display(url), [&] { return parse_links(document->read()); })};
+    return {document->url,
+            in_context("cannot read " + http().sources().display(url), [&] { return parse_links(document->read()); })};
 }
 
 const Page& Pages::get(const Location& page, size_t first_mirror) {

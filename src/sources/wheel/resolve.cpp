@@ -68,7 +68,8 @@ Artifact linked_file(const Request& request, const std::string& project) {
     for (const auto& line : lines) {
         const std::string address(Requirement(line).address);
         auto name = FileName::parse(file_name_of(address));
-        if (project_of(line) == project && name && (name->is_sdist() ? may_build(request, project) : name->fitness(request.target).has_value())) {
+        if (project_of(line) == project && name &&
+            (name->is_sdist() ? may_build(request, project) : name->fitness(request.target).has_value())) {
             name->project = project;
             return artifact_for(*name, {address, ""});
         }
@@ -86,7 +87,8 @@ void require_listed_hash(const Request& request, Artifact& artifact) {
             artifact.sha256 = hashes.front();
         }
         if (!std::ranges::contains(hashes, artifact.sha256)) {
-            throw wanted.reason.origin.error("the sha256 of {} is not among the hashes given here", artifact.file_name());
+            throw wanted.reason.origin.error("the sha256 of {} is not among the hashes given here",
+                                             artifact.file_name());
         }
     }
 }
@@ -137,9 +139,11 @@ const Strings& Resolver::reachable_mirrors(const Location& index) {
 }
 
 UvQuestion Resolver::question_for(const Request& request) {
-    UvQuestion question{.target = request.target, .provided = request.provided, .allow_prereleases = request.allow_prereleases};
+    UvQuestion question{
+        .target = request.target, .provided = request.provided, .allow_prereleases = request.allow_prereleases};
     for (const auto& wanted : request.requirements) {
-        question.requirements.push_back(at_origin(wanted.reason.origin, [&] { return for_uv(wanted.spec, pages_.http()); }));
+        question.requirements.push_back(
+            at_origin(wanted.reason.origin, [&] { return for_uv(wanted.spec, pages_.http()); }));
     }
     for (const auto& constraint : request.constraints) {
         question.constraints.push_back(for_uv(constraint, pages_.http()));
@@ -157,13 +161,16 @@ UvQuestion Resolver::question_for(const Request& request) {
     for (const auto& name : request.allow_source) {
         const std::string project = normalized_name(name);
         const auto has_sdist = [&](const Location& page) {
-            return std::ranges::any_of(pages_.get(page).links, [&](const Link& link) { return link.name.project == project && link.name.is_sdist(); });
+            return std::ranges::any_of(pages_.get(page).links, [&](const Link& link) {
+                return link.name.project == project && link.name.is_sdist();
+            });
         };
         const auto is_linked_sdist = [&](const Wanted& wanted) {
             const auto address = Requirement(wanted.spec).address;
             return project_of(wanted.spec) == project && !address.empty() && !file_name_of(address).ends_with(".whl");
         };
-        if (std::ranges::any_of(request.requirements, is_linked_sdist) || std::ranges::any_of(pages_for(request, project), has_sdist)) {
+        if (std::ranges::any_of(request.requirements, is_linked_sdist) ||
+            std::ranges::any_of(pages_for(request, project), has_sdist)) {
             question.from_source.push_back(project);
         }
     }
@@ -187,7 +194,8 @@ Artifact Resolver::choose_file(const Request& request, const UvPin& pin) {
                 return pinned->name == pin.name && pinned->location == location / link.file;
             });
             const std::tuple rank(is_pinned, !link.is_yanked, fitness.value_or(-1), link.name.build);
-            if ((fitness || (link.name.is_sdist() && may_build(request, pin.name))) && (best == nullptr || rank > best_rank)) {
+            if ((fitness || (link.name.is_sdist() && may_build(request, pin.name))) &&
+                (best == nullptr || rank > best_rank)) {
                 best = &link;
                 best_rank = rank;
             }
@@ -207,7 +215,8 @@ std::vector<Artifact> Resolver::resolve(const Request& request, const Uv& uv) {
     const UvQuestion question = question_for(request);
     const auto& answer = answers_.get(key_of(question), [&] { return ask_uv(uv, question, pages_.http()); });
     std::vector<UvPin> pins = answer;
-    std::erase_if(pins, [&](const UvPin& pin) { return std::ranges::contains(request.provided, pin.name, &Provided::name); });
+    std::erase_if(pins,
+                  [&](const UvPin& pin) { return std::ranges::contains(request.provided, pin.name, &Provided::name); });
     std::vector<Artifact> artifacts(pins.size());
     parallel_for(
         pins.size(),

@@ -37,8 +37,8 @@ Strings complete_hashes(std::vector<Entry>& entries, const std::string& record, 
         const size_t size_at = row.rfind(',');
         const size_t hash_at = row.substr(0, size_at).rfind(',');
         if (std::string_view hash = row.substr(hash_at + 1, size_at - hash_at - 1); consume(hash, "sha256=")) {
-            rows[replace_all(trim(row.substr(0, hash_at), "\""), "\"\"", "\"")] = {base64url_to_hex(hash),
-                                                                                 std::string(row.substr(size_at + 1))};
+            rows[replace_all(trim(row.substr(0, hash_at), "\""), "\"\"", "\"")] = {
+                base64url_to_hex(hash), std::string(row.substr(size_at + 1))};
         }
     }
     Strings wrong;
@@ -70,7 +70,8 @@ void place(Entry& entry, const std::string& dist_info, ContentSink& sink) {
     }
     const auto [scheme, path] = cut(rest, "/");
     entry.path = path;
-    if (path.empty() || (scheme != "purelib" && scheme != "platlib" && scheme != "data" && scheme != "headers" && scheme != "scripts")) {
+    if (path.empty() || (scheme != "purelib" && scheme != "platlib" && scheme != "data" && scheme != "headers" &&
+                         scheme != "scripts")) {
         throw Error("{} is in no folder that a wheel's .data may have", whole);
     }
     if (scheme == "data") {
@@ -110,10 +111,12 @@ Package unpack(const Artifact& artifact, Source& archive, ContentSink& sink, Rep
         }
     }
     std::erase_if(entries, [&](const Entry& entry) {
-        return parent_of(entry.path) == dist_info && (name_of(entry.path) == "RECORD" || name_of(entry.path) == "INSTALLER");
+        return parent_of(entry.path) == dist_info &&
+               (name_of(entry.path) == "RECORD" || name_of(entry.path) == "INSTALLER");
     });
     if (const Strings wrong = complete_hashes(entries, record, sink); !wrong.empty()) {
-        reporter.warn("the RECORD of {} is wrong about {}; installing a true one", artifact.title(), join_some(wrong, 3));
+        reporter.warn("the RECORD of {} is wrong about {}; installing a true one", artifact.title(),
+                      join_some(wrong, 3));
     }
     for (auto& entry : entries) {
         // The format has no symlinks, and other installers write one as a file too.

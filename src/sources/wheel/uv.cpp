@@ -10,35 +10,59 @@ namespace rigup::wheel {
 namespace {
 
 /// Nothing else of the caller's reaches uv, so that its own settings can't change a lock.
-constexpr std::array passed_variables{"PATH",       "HOME",        "NETRC",     "SSL_CERT_FILE", "SSL_CERT_DIR",
-                                      "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",      "http_proxy",
-                                      "https_proxy", "all_proxy",  "no_proxy"};
+constexpr std::array passed_variables{"PATH",        "HOME",        "NETRC",     "SSL_CERT_FILE", "SSL_CERT_DIR",
+                                      "HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",      "http_proxy",
+                                      "https_proxy", "all_proxy",   "no_proxy"};
 
 /// uv knows manylinux 2.17, 2.28, and 2.31 to 2.40.
 std::string uv_platform(const Target& target) {
     const std::string_view processor = target.platform.processor;
     if (!target.platform.is_linux()) {
-        return fmt::format("{}-{}", processor, target.platform.system == Platform::System::macos ? "apple-darwin" : "pc-windows-msvc");
+        return fmt::format("{}-{}", processor,
+                           target.platform.system == Platform::System::macos ? "apple-darwin" : "pc-windows-msvc");
     }
     const uint64_t minor = Version(target.system_version).number(1);
-    return fmt::format("{}-manylinux_2_{}", processor, minor >= 31 ? std::min<uint64_t>(minor, 40) : minor >= 28 ? 28 : 17);
+    return fmt::format("{}-manylinux_2_{}", processor,
+                       minor >= 31   ? std::min<uint64_t>(minor, 40)
+                       : minor >= 28 ? 28
+                                     : 17);
 }
 
 /// A wheel with no files and no dependencies, which makes uv check others' demands against conda's version.
 std::string stub_constraint(const Provided& provided, const fs::path& folder) {
-    const std::string stem = fmt::format("{}-{}", replace_all(provided.name, "-", "_"), replace_all(provided.version, "-", "_"));
+    const std::string stem =
+        fmt::format("{}-{}", replace_all(provided.name, "-", "_"), replace_all(provided.version, "-", "_"));
     const fs::path file = folder / safe_relative_path(stem + "-py3-none-any.whl");
-    const std::string metadata =
-        fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}", provided.name, provided.version, provided.extras);
+    const std::string metadata = fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}", provided.name,
+                                             provided.version, provided.extras);
     write_file(file, make_zip({{stem + ".dist-info/METADATA", metadata}}));
     return fmt::format("{} @ {}", provided.name, file_url(file.native()));
 }
 
 Command uv_command(const Uv& uv, const UvQuestion& question, const fs::path& folder, bool offline) {
-    Command command{{uv.program, "pip", "compile", "requirements.in", "--constraints", "constraints.in", "--output-file",
-                     "pins.txt", "--no-config", "--no-header", "--no-progress", "--color=never", "--annotation-style=line",
-                     "--no-python-downloads", "--python", uv.python, "--cache-dir", uv.cache, "--python-version",
-                     question.target.python, "--python-platform", uv_platform(question.target), "--only-binary=:all:"},
+    Command command{{uv.program,
+                     "pip",
+                     "compile",
+                     "requirements.in",
+                     "--constraints",
+                     "constraints.in",
+                     "--output-file",
+                     "pins.txt",
+                     "--no-config",
+                     "--no-header",
+                     "--no-progress",
+                     "--color=never",
+                     "--annotation-style=line",
+                     "--no-python-downloads",
+                     "--python",
+                     uv.python,
+                     "--cache-dir",
+                     uv.cache,
+                     "--python-version",
+                     question.target.python,
+                     "--python-platform",
+                     uv_platform(question.target),
+                     "--only-binary=:all:"},
                     {},
                     folder};
     for (const auto& name : question.from_source) {
@@ -66,7 +90,8 @@ Command uv_command(const Uv& uv, const UvQuestion& question, const fs::path& fol
         command.variables["UV_FIND_LINKS"] = join(question.find_links, ",");
     }
     command.variables["UV_SYSTEM_CERTS"] = "1";
-    command.variables["MACOSX_DEPLOYMENT_TARGET"] = question.target.platform.system == Platform::System::macos ? question.target.system_version : "";
+    command.variables["MACOSX_DEPLOYMENT_TARGET"] =
+        question.target.platform.system == Platform::System::macos ? question.target.system_version : "";
     return command;
 }
 
@@ -122,7 +147,8 @@ std::optional<Provided> Provided::parse(std::string_view metadata) {
             provided.name = normalized_name(trim(value));
         } else if (field == "Version") {
             provided.version = trim(value);
-        } else if (field == "Provides-Extra" || (field == "Requires-Dist" && cut(value, ";").second.contains("extra"))) {
+        } else if (field == "Provides-Extra" ||
+                   (field == "Requires-Dist" && cut(value, ";").second.contains("extra"))) {
             provided.extras += line + "\n";
         }
     }
