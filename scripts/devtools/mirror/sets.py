@@ -20,6 +20,15 @@ class Wheels:
     python: str = "3.12"
 
 
+@dataclass(frozen=True)
+class DebianRoot:
+    """One architecture of the Debian base image, as one of mmdebstrap's variants."""
+
+    architecture: str
+    variant: str
+    packages: tuple[str, ...] = ()
+
+
 def manylinux(machine: str) -> tuple[str, ...]:
     """The tags that glibc 2.28 can run: pip does not derive the older ones."""
     numbered = (f"manylinux_2_{minor}_{machine}" for minor in range(28, 16, -1))
@@ -40,13 +49,13 @@ REFERENCE = Conda((*PYTHON, *CUDA, *CUDA_LIBRARIES, "gxx_linux-64=13", "cmake", 
 SMALL = Conda((*PYTHON, "pytest", "pygments", "docutils", "sympy", "perl", "tzdata"))
 TORCH = Wheels(("torch==2.8.0",), LINUX_X86_64)
 
-SETS: dict[str, tuple[Conda | Wheels, ...]] = {
+SETS: dict[str, tuple[Conda | Wheels | DebianRoot, ...]] = {
     "reference": (REFERENCE,),
     "small": (SMALL,),
     "uv": (Conda((*PYTHON, "uv")), Conda(("python-freethreading", "pip"))),
     "cuda-extra": (Conda((*PYTHON, *CUDA, *CUDA_EXTRAS, "gxx_linux-64=14", "gxx=14")),),
     "pythons": tuple(Conda((f"python={version}", "pip")) for version in OTHER_PYTHONS),
-    "aarch64": (Conda(PYTHON, "linux-aarch64"),),
+    "aarch64": (Conda((*PYTHON, "sysroot_linux-aarch64=2.28"), "linux-aarch64"),),
     "foreign": (Conda(PYTHON, "osx-arm64"), Conda(PYTHON, "win-64")),
     "wheels": (
         Wheels(SMALL_WHEELS, LINUX_X86_64),
@@ -56,4 +65,6 @@ SETS: dict[str, tuple[Conda | Wheels, ...]] = {
         *(Wheels(COMPILED_WHEELS, LINUX_X86_64, version) for version in OTHER_PYTHONS),
     ),
     "torch": (TORCH,),
+    # Extracting runs none of the packages' programs, so it needs no emulator.
+    "debian-base": (DebianRoot("amd64", "minbase"), DebianRoot("arm64", "extract", ("base-files", "coreutils", "dash"))),
 }
