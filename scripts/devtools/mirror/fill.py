@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from devtools.mirror.conda import add_packages
+from devtools.mirror.debian import add_base
 from devtools.mirror.pypi import add_wheels
-from devtools.mirror.sets import SETS, Conda, Wheels
+from devtools.mirror.sets import SETS, Conda, DebianRoot, Wheels
 from devtools.mirror.upstream import Upstream
 from devtools.paths import MIRROR
 
@@ -39,4 +40,6 @@ def _add(name: str) -> None:
         add_packages(MIRROR, Upstream(STATE), environments)
     if wheels := [request for request in SETS[name] if isinstance(request, Wheels)]:
         add_wheels(MIRROR, STATE, wheels)
+    if roots := [request for request in SETS[name] if isinstance(request, DebianRoot)]:
+        add_base(roots)
     _stamp(name).write_text(repr(SETS[name]))

@@ -66,5 +66,8 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot, ...]] = {
     ),
     "torch": (TORCH,),
     # Extracting runs none of the packages' programs, so it needs no emulator.
-    "debian-base": (DebianRoot("amd64", "minbase"), DebianRoot("arm64", "extract", ("base-files", "coreutils", "dash"))),
+    "debian-base": (
+        DebianRoot("amd64", "minbase"),
+        DebianRoot("arm64", "extract", ("base-files", "coreutils", "dash")),
+    ),
 }
