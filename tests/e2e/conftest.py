@@ -5,12 +5,16 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from devtools import nginx
+from devtools import registry as docker_registry
 from devtools.paths import MIRROR
 from support.conda import Channel, python_packages
 from support.entries import script
 from support.escapes import Outside
+from support.images import Base
 from support.peers import Micromamba
+from support.readers import readers_on
 from support.real import require_mirrored
+from support.registries import Certificates, Front, TokenServer, basic_auth, log_in
 from support.runner import HANG_SECONDS_WITH_REAL_PACKAGES, Rigup
 from support.server import SOURCE_FOLDERS, Site, sources_at
 from support.wheels import Index
@@ -95,3 +99,52 @@ def index(site):
 @pytest.fixture
 def outside(tmp_path):
     return Outside(tmp_path / "outside")
+
+
+@pytest.fixture
+def base(tmp_path):
+    return Base(tmp_path / "base")
+
+
+@pytest.fixture
+def readers(rigup):
+    with readers_on(rigup.elsewhere("readers")) as tools:
+        yield tools
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture
+def tokens(tmp_path, certificates):
+    with TokenServer(tmp_path / "tokens", certificates) as server:
+        yield server
+
+
+@pytest.fixture
+def auth():
+    """What the registry asks of clients: none, basic or token. Tests parametrize it."""
+    return "none"
+
+
+@pytest.fixture
+def registry(request, tmp_path, rigup, readers, certificates, auth):
+    """A real registry with TLS. rigup trusts its certificate, but only the readers are logged in."""
+    section = None
+    if auth == "basic":
+        section = basic_auth(tmp_path)
+    elif auth == "token":
+        section = request.getfixturevalue("tokens").registry_auth
+    with docker_registry.serve(tmp_path / "registry", certificates.server, section) as server:
+        for machine in (rigup, readers.machine):
+            machine.env["SSL_CERT_FILE"] = certificates.authority.file
+        log_in(readers.machine, server.address)
+        yield server
+
+
+@pytest.fixture
+def front(tmp_path, registry, certificates):
+    with Front(tmp_path / "front", registry, certificates) as server:
+        yield server
