@@ -1,4 +1,4 @@
-"""Times rigup beside pixi, py-rattler, micromamba and uv on loopback, and prints a Markdown table."""
+"""Times rigup beside pixi, py-rattler, micromamba, uv and buildah on loopback, and prints a Markdown table."""
 
 import argparse
 import sys

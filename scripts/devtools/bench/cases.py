@@ -1,8 +1,10 @@
 """The rows of the benchmark's table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devtools.bench import workloads
+from devtools.bench.builders import Buildah, Pipe, RigupBuilder
+from devtools.bench.image_jobs import BuildImage, PushAgain
 from devtools.bench.installer import Installer
 from devtools.bench.jobs import Install, Job, Lock, RunTrue
 from devtools.bench.peers import Micromamba, Pixi, Rattler, Uv
@@ -48,6 +50,15 @@ def _conda_cases(workload: Workload) -> list[Case]:
     ]
 
 
+def _image_cases(workload: Workload, added: str, added_from: str) -> list[Case]:
+    on_base = replace(workload, mirror_sets=(*workload.mirror_sets, "debian-base"))
+    with_added = replace(on_base, mirror_sets=(*on_base.mirror_sets, added_from))
+    return [
+        Case("image-cold", BuildImage(), on_base, (RigupBuilder, Buildah, Pipe)),
+        Case("image-push-again", PushAgain(added), with_added, (RigupBuilder, Buildah)),
+    ]
+
+
 def _matrix_case(kind: str, job: Lock) -> Case:
     return Case(kind, job, workloads.MATRIX, (RigupMatrix, RigupOneVariant), COMPLETE, same_packages=False)
 
@@ -55,6 +66,8 @@ def _matrix_case(kind: str, job: Lock) -> Case:
 CASES = [
     *_conda_cases(workloads.REFERENCE),
     *_conda_cases(workloads.SMALL),
+    *_image_cases(workloads.REFERENCE, added="pygments", added_from="small"),
+    *_image_cases(workloads.SMALL, added="ninja", added_from="reference"),
     *_install_cases(workloads.TORCH, Rigup, Uv),
     *_install_cases(workloads.REFERENCE_AND_TORCH, Rigup, Pixi),
     _matrix_case("lock", Lock()),

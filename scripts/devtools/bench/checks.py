@@ -1,12 +1,13 @@
 """Proof that a run did its work, and the same work as its peers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from devtools.bench.installer import Installer
 from devtools.bench.measure import BenchError
+from devtools.oci import open_layer
 
 # Every tool's lock has the file names of its conda packages.
 CONDA_FILE = re.compile(r"([\w.+-]+-[\w.+!]+-[\w.+]+)\.(?:conda|tar\.bz2)\b")
@@ -25,11 +26,27 @@ class Packages:
 def locked_packages(installer: Installer, project: Path) -> Packages:
     """Names only: on a whole index, solvers may differ in the builds they choose."""
     stems = CONDA_FILE.findall((project / installer.lock_name).read_text())
+    return Packages(_names_with_all_requested(installer, stems))
+
+
+def packed_packages(installer: Installer, layers: Iterable[Path]) -> Packages:
+    paths: list[Path] = []
+    for layer in layers:
+        with open_layer(layer) as archive:
+            paths += (Path(member.name) for member in archive)
+    if missing := set(installer.workload.programs) - {path.name for path in paths if path.parent.name == "bin"}:
+        raise BenchError(f"{installer.name}'s image lacks {', '.join(sorted(missing))}")
+    stems = frozenset(path.stem for path in paths if path.match("conda-meta/*.json"))
+    _names_with_all_requested(installer, stems)
+    return Packages(stems)
+
+
+def _names_with_all_requested(installer: Installer, stems: Iterable[str]) -> frozenset[str]:
     names = frozenset(stem.rsplit("-", 2)[0] for stem in stems)
     requested = {spec.partition("=")[0] for spec in installer.workload.conda}
     if missing := requested - names:
-        raise BenchError(f"{installer.name} did not lock {', '.join(sorted(missing))}")
-    return Packages(names)
+        raise BenchError(f"{installer.name} left out {', '.join(sorted(missing))}")
+    return names
 
 
 def installed_packages(installer: Installer, project: Path) -> Packages:

@@ -47,8 +47,7 @@ class Installer(ABC):
         self.template = folder / "template"
         for made in (self.projects, self.home, self.template):
             made.mkdir(parents=True)
-        for name, text in self.manifests().items():
-            (self.template / name).write_text(text)
+        self.write_manifests(self.template)
 
     @abstractmethod
     def manifests(self) -> dict[str, str]:
@@ -65,6 +64,10 @@ class Installer(ABC):
 
     def variables(self) -> dict[str, str]:
         return {}
+
+    def write_manifests(self, folder: Path) -> None:
+        for name, text in self.manifests().items():
+            (folder / name).write_text(text)
 
     def new_project(self, name: str) -> Path:
         return shutil.copytree(self.template, self.projects / name)

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 type Command = Sequence[str | Path]
@@ -22,6 +22,8 @@ class Sample:
     peak_bytes: int
     """Of the largest process. Linux counts the launching Python too, so it is never below about 28 MB."""
     output: str
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """Bytes that the run made or sent, by their name in the table."""
 
 
 def measure(command: Command, folder: Path, environment: Mapping[str, str]) -> Sample:

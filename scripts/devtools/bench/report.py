@@ -23,7 +23,8 @@ def _cell(row: Row, tool: str) -> str:
     seconds = _median_seconds(row[tool])
     time = f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
     ratio = f" ({seconds / _median_seconds(row[Rigup.name]):.2f}x)" if tool != Rigup.name and Rigup.name in row else ""
-    return f"{time}{ratio}, {max(sample.peak_bytes for sample in row[tool]) / 1e6:.0f} MB"
+    sizes = "".join(f", {name} {size / 1e6:.1f} MB" for name, size in row[tool][-1].sizes.items())
+    return f"{time}{ratio}, {max(sample.peak_bytes for sample in row[tool]) / 1e6:.0f} MB{sizes}"
 
 
 def _median_seconds(samples: list[Sample]) -> float:

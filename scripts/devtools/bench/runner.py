@@ -37,7 +37,7 @@ def run_case(case: Case, plan: Plan) -> dict[str, list[Sample]]:
         ]
         for installer in installers:
             case.job.set_up(installer)
-        case.job.run(installers[0])  # So that the first timed run does not read the mirror from disk.
+        case.job.warm_up(installers[0])  # So that the first timed run does not read the mirror from disk.
         samples = _take_turns(case, plan, installers)
         if "CONNECT" in server.access_log.read_text():
             raise BenchError("a tool tried to reach a service outside this machine")
@@ -50,8 +50,7 @@ def _take_turns(case: Case, plan: Plan, installers: list[Installer]) -> dict[str
         packages = {}
         first = number % len(installers)  # No tool always follows the same one.
         for installer in installers[first:] + installers[:first]:
-            settle(plan.settle_seconds)
-            outcome = case.job.run(installer)
+            outcome = case.job.run(installer, lambda: settle(plan.settle_seconds))
             samples[installer.name] += outcome.samples
             packages[installer.name] = outcome.packages
             print(f"{case.name}: {installer.name} {outcome.samples[-1].seconds:.3f} s", file=sys.stderr)
