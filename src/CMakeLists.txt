@@ -16,7 +16,7 @@ function(rigup_folder folder)
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-rigup_folder(base LIBRARIES LibArchive::LibArchive LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal PkgConfig::xxhash
+rigup_folder(base LIBRARIES LibArchive::LibArchive LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal
                             PkgConfig::zstd spdlog::spdlog yaml-cpp::yaml-cpp)
 target_link_libraries(rigup_base PUBLIC fmt::fmt Threads::Threads)
 target_include_directories(rigup_base SYSTEM PUBLIC ${MSGPACK_INCLUDE_DIR})

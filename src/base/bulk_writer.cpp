@@ -5,7 +5,6 @@
 #include <fcntl.h>
 
 #include <condition_variable>
-#include <cstring>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -27,7 +26,7 @@ public:
     void append(uint64_t offset, std::string_view bytes) {
         while (!bytes.empty()) {
             const size_t count = std::min(bytes.size(), block_size - filled_);
-            std::memcpy(current_.data() + filled_, bytes.data(), count);
+            copy_past_cache(current_.data() + filled_, bytes.substr(0, count));
             bytes.remove_prefix(count);
             offset += count;
             filled_ += count;

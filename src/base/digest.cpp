@@ -4,10 +4,10 @@
 
 // The one-purpose SHA-256 calls need no provider lookup, which takes longer than a whole `rigup run`.
 #define OPENSSL_SUPPRESS_DEPRECATED
+#include <isa-l/crc64.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <xxhash.h>
 
 namespace rigup {
 namespace {
@@ -32,17 +32,8 @@ std::string Sha256::finish() {
     return to_hex(digest);
 }
 
-Checksum::Checksum()
-    : state_(XXH3_createState(), [](void* state) { XXH3_freeState(static_cast<XXH3_state_t*>(state)); }) {
-    XXH3_64bits_reset(static_cast<XXH3_state_t*>(state_.get()));
-}
-
 void Checksum::update(std::string_view bytes) {
-    XXH3_64bits_update(static_cast<XXH3_state_t*>(state_.get()), bytes.data(), bytes.size());
-}
-
-uint64_t Checksum::finish() const {
-    return XXH3_64bits_digest(static_cast<XXH3_state_t*>(state_.get()));
+    value_ = crc64_ecma_refl(value_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 std::string sha256_of(std::string_view bytes) {
@@ -52,7 +43,9 @@ std::string sha256_of(std::string_view bytes) {
 }
 
 uint64_t checksum_of(std::string_view bytes) {
-    return XXH3_64bits(bytes.data(), bytes.size());
+    Checksum checksum;
+ checksum.update(bytes);
+ return checksum.finish();
 }
 
 uint64_t checksum_of(Source& source) {

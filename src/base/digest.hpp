@@ -21,15 +21,14 @@ private:
     std::unique_ptr<void, void (*)(void*)> state_;
 };
 
-/// XXH3: notices damage and edits in files that came from a verified archive, at memory speed.
+/// CRC-64: notices damage and edits in files that came from a verified archive, at memory speed.
 class Checksum {
 public:
-    Checksum();
     void update(std::string_view bytes);
-    uint64_t finish() const;
+    uint64_t finish() const { return value_; }
 
 private:
-    std::unique_ptr<void, void (*)(void*)> state_;
+    uint64_t value_ = 0;
 };
 
 std::string sha256_of(std::string_view bytes);

@@ -7,10 +7,11 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
-#include <random>
+#include <chrono>
 
 namespace rigup {
 namespace {
@@ -49,9 +50,9 @@ void check(const std::error_code& failure, std::string_view verb, const fs::path
     }
 }
 
-std::string random_suffix() {
-    std::random_device random;
-    return fmt::format("{:08x}{:08x}", random(), random());
+std::string unique_name() {
+    // Process ids repeat between containers that share a folder; the clock tells those apart.
+    return fmt::format("{:x}-{:x}", syscall(SYS_gettid), std::chrono::system_clock::now().time_since_epoch().count());
 }
 
 } // namespace
@@ -224,7 +225,7 @@ std::string_view FileSource::read() {
 }
 
 StagedFile::StagedFile(fs::path path)
-    : path_(std::move(path)), temporary_(path_.parent_path() / (".rigup-" + random_suffix())),
+    : path_(std::move(path)), temporary_(path_.parent_path() / (".rigup-" + unique_name())),
       file_(in_context("cannot write " + path_.string(),
                        [&] { return File::open(temporary_, O_RDWR | O_CREAT | O_EXCL); })) {}
 
@@ -239,7 +240,7 @@ void StagedFile::commit() {
     temporary_.clear();
 }
 
-TemporaryDirectory::TemporaryDirectory(const fs::path& parent) : path_(parent / random_suffix()) {
+TemporaryDirectory::TemporaryDirectory(const fs::path& parent) : path_(parent / unique_name()) {
     make_directories(parent);
     if (mkdir(path_.c_str(), 0700) != 0) {
         throw os_error("cannot create {}", path_.native());

@@ -16,6 +16,9 @@ bool is_enabled(const Variables& variables, std::string_view name);
 
 /// The cores that this process may run on.
 size_t core_count();
+/// The same, less what a cgroup's quota withholds.
+size_t core_quota();
+/// Within the cgroup's limit.
 uint64_t memory_size();
 /// Changes at each start of the machine, when writes that had not reached the disk may be lost.
 std::string boot_id();

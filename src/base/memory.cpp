@@ -5,6 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace rigup {
 namespace {
 
@@ -23,7 +29,9 @@ char* map_pages(size_t length, int protection, int flags, int descriptor, uint64
 
 Pages::Pages(size_t size)
     : start_(map_pages(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), length_(size) {
-    madvise(start_, length_, MADV_HUGEPAGE);
+    if (size >= 2 * mebibyte) {
+        madvise(start_, length_, MADV_HUGEPAGE);
+    }
 }
 
 Pages::Pages(const File& file, uint64_t offset, size_t size) : skipped_(offset % getpagesize()) {
@@ -36,6 +44,22 @@ Pages& Pages::operator=(Pages&& other) noexcept {
     std::swap(length_, other.length_);
     std::swap(skipped_, other.skipped_);
     return *this;
+}
+
+void copy_past_cache(char* target, std::string_view bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    constexpr size_t cache_line = 64;
+    done = std::min(bytes.size(), -reinterpret_cast<uintptr_t>(target) % cache_line);
+    std::memcpy(target, bytes.data(), done);
+    for (const size_t end = done + ((bytes.size() - done) / cache_line * cache_line); done < end;
+         done += sizeof(__m128i)) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(target + done),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(&bytes[done])));
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(target + done, bytes.substr(done).data(), bytes.size() - done);
 }
 
 Pages::~Pages() {

@@ -24,4 +24,7 @@ private:
     size_t skipped_ = 0;
 };
 
+/// Copies what will not be read again soon, without pushing a decompressor's window out of the processor's cache.
+void copy_past_cache(char* target, std::string_view bytes);
+
 } // namespace rigup

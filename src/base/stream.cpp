@@ -17,6 +17,12 @@ std::string_view BufferedSource::take_some(uint64_t most) {
 }
 
 std::string_view BufferedSource::peek(size_t count) {
+    if (ahead_.empty() && rest_.empty() && count > 0) {
+        rest_ = source_.read();
+    }
+    if (ahead_.empty() && rest_.size() >= count) {
+        return rest_.substr(0, count);
+    }
     if (ahead_.size() < count) {
         joined_ = std::string(ahead_);
         while (joined_.size() < count) {

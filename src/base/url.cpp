@@ -47,7 +47,7 @@ std::string without_credentials(std::string_view url) {
         return std::string(url);
     }
     UrlParts parts(url);
-    if (!parts.host.empty() && consume(parts.rest, "/t/")) {
+    if (!parts.host.empty() && parts.rest.find('/', 3) != std::string_view::npos && consume(parts.rest, "/t/")) {
         parts.rest.remove_prefix(cut(parts.rest, "/").first.size());
     }
     return fmt::format("{}://{}{}", parts.scheme, parts.host, parts.rest);

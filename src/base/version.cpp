@@ -113,6 +113,7 @@ std::optional<Version> Version::try_parse(std::string_view text) {
         normal.contains('!') ? cut(normal, "!") : std::pair<std::string_view, std::string_view>("0", normal);
     const auto [release, local] = cut(rest, "+");
     Version version;
+    version.segments_.reserve(2 + std::ranges::count(release, '.'));
     const bool valid = parse_count(epoch) && append_segments(epoch, version.segments_) &&
                        append_segments(release, version.segments_) &&
                        (!rest.contains('+') || append_segments(local, version.local_));

@@ -56,7 +56,7 @@ VersionSpec::Term VersionSpec::parse_comparison(std::string_view text) {
     Test test = found == operators.end() ? Test::equal : found->second;
     if (text.ends_with('*')) {
         const std::string_view stem = text.substr(0, text.find_last_not_of(".*") + 1);
-        if (stem.empty()) {
+        if (stem.empty() && (test == Test::equal || test == Test::prefix || test == Test::at_least)) {
             return {};
         }
         if (!stem.contains('*')) {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "base/stream.hpp"
-
-#include <vector>
+#include "base/memory.hpp"
 
 struct ZSTD_DCtx_s;
 
 namespace rigup {
 
+/// Lends out each block from the decoder's own window, which saves the copy that zstd's streaming calls make.
 class ZstdSource final : public Source {
 public:
     explicit ZstdSource(Source& compressed);
@@ -15,13 +14,18 @@ public:
     std::string_view read() override;
 
 private:
-    Source& compressed_;
+    /// False at the end of the data.
+    bool begin_frame();
+
+    BufferedSource compressed_;
     ZSTD_DCtx_s* context_;
-    std::string_view input_;
-    std::vector<char> output_;
-    bool inside_frame_ = true;
+    Pages window_;
+    size_t position_ = 0;
+    size_t largest_block_ = 0;
+    bool inside_frame_ = false;
 };
 
+/// For small data.
 std::string decompress_zstd(std::string_view compressed, uint64_t limit);
 
 } // namespace rigup

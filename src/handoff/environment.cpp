@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t memory_per_job = 4 * gibibyte;
 
 std::string automatic_job_count() {
-    return std::to_string(std::clamp<uint64_t>(memory_size() / memory_per_job, 1, core_count()));
+    return std::to_string(std::clamp<uint64_t>(memory_size() / memory_per_job, 1, core_quota()));
 }
 
 } // namespace

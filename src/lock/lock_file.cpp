@@ -108,16 +108,18 @@ std::string format_lock(const Lock& lock) {
 
     Json artifacts = Json::object();
     Json environments = Json::array();
-    std::map<std::string, const Artifact*> listed;
+    std::map<std::string, std::vector<const Artifact*>> listed;
     for (const Toolchain* toolchain : sorted) {
         Strings ids;
         for (const auto& package : toolchain->packages) {
-            std::string id = package->id();
-            // A file may be replaced under its name between the locking of two variants.
-            if (listed.emplace(id, package.get()).first->second->sha256 != package->sha256) {
-                id += " sha256 " + package->sha256;
-            }
-            if (!artifacts.contains(id)) {
+            // Variants may differ about one file: it was replaced under its name, or its dependencies vary.
+            auto& versions = listed[package->id()];
+            auto same = std::ranges::find_if(
+                versions, [&](const Artifact* other) { return other == package.get() || *other == *package; });
+            const size_t number = same - versions.begin() + 1;
+            std::string id = package->id() + (number == 1 ? "" : fmt::format(" ({})", number));
+            if (same == versions.end()) {
+                versions.push_back(package.get());
                 artifacts[id] = artifact_to_json(*package);
             }
             ids.push_back(std::move(id));

@@ -25,15 +25,23 @@ std::vector<Strings> chains_to(const Toolchain& toolchain, const std::string& na
         }
     }
     std::vector<Strings> chains;
-    std::set<std::string> seen{name};
-    for (std::deque<Strings> open{{name}}; !open.empty(); open.pop_front()) {
-        const Strings chain = open.front();
-        if (toolchain.requested.contains(chain.front())) {
-            chains.push_back(chain);
-        }
-        for (const auto& dependent : needed_by[normalized_name(chain.front())]) {
-            if (seen.insert(dependent).second) {
-                open.emplace_back(1, dependent).append_range(chain);
+    if (toolchain.requested.contains(name)) {
+        chains.push_back({name});
+    }
+    Strings direct = needed_by[normalized_name(name)];
+    sort_unique(direct);
+    for (const auto& first : direct) {
+        std::set<std::string> seen{name, first};
+        for (std::deque<Strings> open{{first, name}}; !open.empty(); open.pop_front()) {
+            const Strings chain = open.front();
+            if (toolchain.requested.contains(chain.front())) {
+                chains.push_back(chain);
+                continue;
+            }
+            for (const auto& dependent : needed_by[normalized_name(chain.front())]) {
+                if (seen.insert(dependent).second) {
+                    open.emplace_back(1, dependent).append_range(chain);
+                }
             }
         }
     }

@@ -4,7 +4,7 @@
 
 namespace rigup {
 
-/// For each requested package that needs `name`, the shortest chain of names from it down to `name`.
+/// Chains of names from a requested package down to `name`: the shortest ones through each package that needs it.
 std::vector<Strings> chains_to(const Toolchain& toolchain, const std::string& name);
 
 /// Dependencies before what needs them; cycles are broken by name, so the order of the lock does not matter.

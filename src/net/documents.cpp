@@ -65,8 +65,9 @@ bool Documents::refresh(const std::string& mirror, const Strings& names, const S
             }
             cached.fresh_until = std::time(nullptr) + response.fresh_for.count();
             return true;
-        } catch (const HttpError& error) {
+        } catch (HttpError& error) {
             if (error.kind != HttpError::Kind::absent) {
+                error.prepend(name.empty() ? "" : name + ": ");
                 throw;
             }
         }

@@ -13,7 +13,7 @@ namespace {
 /// Each reader holds a decompressor's window and write buffers.
 constexpr size_t most_readers = 8;
 /// Small enough to still be in the processor's cache when the decompressor follows the hash.
-constexpr size_t slice_size = 256 * kibibyte;
+constexpr size_t slice_size = 512 * kibibyte;
 
 class VerifiedSource final : public Source {
 public:

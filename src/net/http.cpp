@@ -49,7 +49,15 @@ Response Http::send(const Request& request) {
     require_allowed(request.url);
     reporter_.debug("{} {}{}", request.head_only ? "HEAD" : "GET", sources_.display(request.url),
                     request.end > 0 ? fmt::format(" [{}, {})", request.begin, request.end) : "");
-    return send_on_idle_connection(request);
+    Request guarded = request;
+    guarded.on_response = [&](const Response& response) {
+        // It may have been redirected.
+        require_allowed(response.url);
+        if (request.on_response) {
+            request.on_response(response);
+        }
+    };
+    return send_on_idle_connection(guarded);
 }
 
 Response Http::send_on_idle_connection(const Request& request) {

@@ -1,7 +1,5 @@
 #include "net/range_queue.hpp"
 
-#include <cstring>
-
 namespace rigup {
 namespace {
 
@@ -216,7 +214,7 @@ void RangeQueue::fetch(Transfer& transfer, Range* range, uint64_t begin) {
             range = range != nullptr ? range : await_room(transfer);
             const size_t filled = position % range_size;
             const size_t count = std::min(bytes.size(), range->size - filled);
-            std::memcpy(range->memory.data() + filled, bytes.data(), count);
+            copy_past_cache(range->memory.data() + filled, bytes.substr(0, count));
             bytes.remove_prefix(count);
             position += count;
             if (filled + count == range->size) {

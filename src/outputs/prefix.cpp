@@ -34,7 +34,7 @@ Prefix::Prefix(const fs::path& path, Reporter& reporter)
         return static_cast<unsigned char>(c) < ' ' || std::string_view("'\"`$\\;&|<>:").contains(c);
     };
     if (const auto found = std::ranges::find_if(path_.native(), is_special); found != path_.native().end()) {
-        throw Error("the prefix {:?} has the character {:?} in its path", path_.native(), *found)
+        throw Error("the prefix {} has the character {:?} in its path", path_.native(), *found)
             .because("packages write their prefix into shell scripts and search paths without quoting it")
             .with_hint("choose another --prefix");
     }
@@ -65,7 +65,7 @@ std::optional<FileLock> Prefix::use_if_current(const Goal& goal) {
     if (Transaction::is_unfinished(path_)) {
         return std::nullopt;
     }
-    if (!goal.thorough && !goal.repair && Stamp::holds(path_, goal.identity)) {
+    if (!goal.thorough && !goal.repair && Stamp::holds(path_, goal.identity, goal.run_scripts)) {
         return in_use;
     }
     PrefixState state = PrefixState::load(path_);

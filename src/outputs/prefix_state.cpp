@@ -34,7 +34,7 @@ void PrefixState::save(const fs::path& file) const {
 
 Stamp Stamp::take(const fs::path& prefix, const PrefixState& state) {
     const File root = File::directory(prefix);
-    Stamp stamp{state.identity, boot_id(), {{".", folder_time(root, ".")}}};
+    Stamp stamp{state.identity, boot_id(), !state.pending_scripts.empty(), {{".", folder_time(root, ".")}}};
     for (const auto& owned : state.paths) {
         if (owned.kind == EntryKind::directory) {
             stamp.folder_times.emplace_back(owned.path, folder_time(root, owned.path));
@@ -43,9 +43,10 @@ Stamp Stamp::take(const fs::path& prefix, const PrefixState& state) {
     return stamp;
 }
 
-bool Stamp::holds(const fs::path& prefix, const std::string& identity) {
+bool Stamp::holds(const fs::path& prefix, const std::string& identity, bool run_scripts) {
     const auto stamp = load_record<Stamp>(record_path(prefix, "stamp"));
-    if (!stamp || stamp->identity != identity || stamp->boot != boot_id()) {
+    if (!stamp || stamp->identity != identity || stamp->boot != boot_id() ||
+        (run_scripts && stamp->has_pending_scripts)) {
         return false;
     }
     const File root = File::directory(prefix);

@@ -50,14 +50,17 @@ fs::path record_path(const fs::path& prefix, std::string_view name);
 struct Stamp {
     std::string identity;
     std::string boot;
+    bool has_pending_scripts = false;
     std::vector<std::pair<std::string, int64_t>> folder_times;
 
     static Stamp take(const fs::path& prefix, const PrefixState& state);
-    static bool holds(const fs::path& prefix, const std::string& identity);
+    static bool holds(const fs::path& prefix, const std::string& identity, bool run_scripts);
     /// A stamp only saves time, so it is no failure when the prefix can't take one.
     void save(const fs::path& prefix) const;
 
-    auto fields(this auto& self) { return std::tie(self.identity, self.boot, self.folder_times); }
+    auto fields(this auto& self) {
+        return std::tie(self.identity, self.boot, self.has_pending_scripts, self.folder_times);
+    }
 };
 
 } // namespace rigup

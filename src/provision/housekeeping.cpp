@@ -49,7 +49,12 @@ uint64_t prune_cache(const Cache& cache, Reporter& reporter) {
     std::set<std::string> used;
     for (const auto& user : list_directory(cache.users())) {
         if (is_live(user)) {
-            used.insert_range(PrefixState::load(fs::read_symlink(user)).packages);
+            try {
+                used.insert_range(PrefixState::load(fs::read_symlink(user)).packages);
+            } catch (const Error& error) {
+                // A prefix works without the store, so its packages may go.
+                reporter.warn("{}", error.what());
+            }
         } else {
             unwanted.push_back(user);
         }

@@ -15,7 +15,7 @@ std::string identity_of(const Artifacts& packages) {
     Sha256 hash;
     hash.update(std::to_string(layout_revision));
     for (const auto& package : packages) {
-        hash.update(package->id());
+        hash.update(package->id() + package->build);
         hash.update(package->sha256);
     }
     return hash.finish();
@@ -75,7 +75,25 @@ private:
         return wheels;
     }
 
+    /// A new prefix on another disk than the cache's gets a copy of everything.
+    void require_room_for_copies(const Artifacts& artifacts) {
+        fs::path existing = prefix_.path();
+        while (!fs::exists(existing)) {
+            existing = existing.parent_path();
+        }
+        const auto device_of = [](const fs::path& folder) { return File::directory(folder).status().device; };
+        if (!status_of(record_path(prefix_.path(), "state")) &&
+            device_of(existing) != device_of(fetcher_.store().cache().root)) {
+            uint64_t bytes = 0;
+            for (const auto& artifact : artifacts) {
+                bytes += estimated_unpacked_size(*artifact);
+            }
+            require_free_space(existing, bytes, "the prefix");
+        }
+    }
+
     FileLock update(const Artifacts& artifacts, const Prefix::Goal& goal) {
+        require_room_for_copies(artifacts);
         const Artifacts ordered = installation_order(artifacts);
         Strings hashes;
         for (const auto& artifact : ordered) {

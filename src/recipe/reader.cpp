@@ -141,7 +141,7 @@ void RecipeReader::read_cuda(const Yaml& cuda) {
     recipe_.cuda = {.version = std::move(version),
                     .packages = specs(cuda["packages"], "cuda.packages"),
                     .arch = specs(cuda["arch"], "cuda.arch"),
-                    .from = word(cuda["from"], "cuda.from", {"conda", "nvidia", "apt", "dnf"})};
+                    .from = word(cuda["from"], "cuda.from", {"conda", "nvidia"})};
 }
 
 void RecipeReader::read_torch(const Yaml& torch) {
@@ -251,7 +251,8 @@ void RecipeReader::read_archive(const Yaml& archive) {
         result.strip = *count;
     }
     const Written into = text(archive["into"], "archives.into");
-    result.into = at_origin(into.origin, [&] { return safe_relative_path(into.text); });
+    result.into = in_context(into.origin.describe() + ": `into` takes a folder inside the prefix",
+                             [&] { return safe_relative_path(into.text); });
     recipe_.archives.push_back(std::move(result));
 }
 

@@ -52,6 +52,26 @@ Toolchain pins_for(const Recipe& recipe, const Lock& old, const Updates& updates
     return pins;
 }
 
+/// What a wheel needs varies with markers and extras, and a patched index changes what a conda package needs.
+/// So that the lock lists each file once, a wheel gets the union, and a conda package its newest record.
+void share_records(Lock& lock) {
+    std::map<std::string, std::shared_ptr<Artifact>> shared;
+    for (auto& toolchain : lock.toolchains) {
+        for (auto& package : toolchain.packages) {
+            auto& record = shared[package->id() + package->build + package->sha256];
+            if (!record) {
+                record = std::make_shared<Artifact>(*package);
+            } else if (package->kind == Artifact::Kind::conda) {
+                *record = *package;
+            } else if (record->depends != package->depends) {
+                record->depends.append_range(package->depends);
+                sort_unique(record->depends);
+            }
+            package = record;
+        }
+    }
+}
+
 /// Runs the sources in order, each for all variants at once.
 class ProjectResolver {
 public:
@@ -82,7 +102,7 @@ private:
         parallel_for(
             jobs_.size(),
             [&](size_t i) {
-                if (jobs_.size() == 1) {
+                if (jobs_.size() == 1 && jobs_[i].recipe.variant.empty()) {
                     work(jobs_[i]);
                 } else {
                     in_context("cannot lock " + target_text(jobs_[i].recipe.platform, jobs_[i].recipe.variant),
@@ -157,6 +177,7 @@ Lock resolve_project(const Project& project, const Lock& old, const Updates& upd
         job.result.sort_packages();
         lock.toolchains.push_back(std::move(job.result));
     }
+    share_records(lock);
     return lock;
 }
 

@@ -53,7 +53,10 @@ Error no_such_torch(const Job& job, const wheel::Target& target, wheel::Pages& p
         backends.size(), [&](size_t i) { pages.get(index_of(recipe, backends[i]) / "torch"); }, connection_count);
     Error error = recipe.torch.version.origin.error(
         "there is no torch {} for {}{}, Python {} and {}", recipe.torch.version.text, accepted.front(),
-        accepted.size() > 1 ? " or a lower backend of the same CUDA" : "", target.python, recipe.platform.name);
+        recipe.cuda.version && !recipe.torch.backend
+            ? " or any lower backend that CUDA " + recipe.cuda.version.text + " can build for"
+            : "",
+        target.python, recipe.platform.name);
     const VersionSpec wanted(wanted_range(recipe));
     for (const auto& backend : backends) {
         const wheel::Page& page = pages.get(index_of(recipe, backend) / "torch");

@@ -70,6 +70,10 @@ void Solver::prefer(size_t package) {
     add_job(SOLVER_FAVOR | SOLVER_SOLVABLE, id_of(package), {});
 }
 
+void Solver::avoid(size_t package) {
+    add_job(SOLVER_DISFAVOR | SOLVER_SOLVABLE, id_of(package), {});
+}
+
 std::vector<size_t> Solver::solve() {
     repo_internalize(repo_);
     pool_createwhatprovides(pool_);
@@ -77,7 +81,7 @@ std::vector<size_t> Solver::solve() {
     queue_insertn(jobs.get(), 0, static_cast<int>(jobs_.size()), jobs_.data());
     const Handle<s_Solver, solver_free> solver(solver_create(pool_));
     if (solver_solve(solver.get(), jobs.get()) != 0) {
-        throw explain(solver.get());
+        throw Conflict(explain(solver.get()));
     }
     IdQueue decisions;
     solver_get_decisionqueue(solver.get(), decisions.get());

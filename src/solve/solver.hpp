@@ -12,6 +12,11 @@ struct s_Solver;
 
 namespace rigup {
 
+/// No set of packages meets the request.
+struct Conflict : Error {
+    explicit Conflict(Error explanation) : Error(std::move(explanation)) {}
+};
+
 /// One libsolv pool, for one solve. Packages are numbered from 0 in the order they are added.
 class Solver : Immovable {
 public:
@@ -43,8 +48,10 @@ public:
     void forbid(size_t package, const Written& reason);
     /// Takes this package over others of its name where it fits.
     void prefer(size_t package);
+    /// Takes it only where no other fits.
+    void avoid(size_t package);
 
-    /// The chosen packages. A conflict is thrown as an error in the terms of the reasons.
+    /// The chosen packages. A Conflict is explained in the terms of the reasons.
     std::vector<size_t> solve();
 
 private:

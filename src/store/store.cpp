@@ -5,14 +5,9 @@
 #include "store/package_writer.hpp"
 
 namespace rigup {
-namespace {
-
-/// No index gives unpacked sizes; these are the ratios of real CUDA packages and wheels.
 uint64_t estimated_unpacked_size(const Artifact& artifact) {
     return artifact.kind == Artifact::Kind::wheel ? artifact.size / 4 * 7 : artifact.size / 2 * 5;
 }
-
-} // namespace
 
 Store::Store(Cache cache, Http& http, Formats formats)
     : cache_(std::move(cache)), http_(http), formats_(std::move(formats)),

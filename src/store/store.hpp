@@ -13,6 +13,9 @@ struct Formats {
     std::function<Package(const Artifact&, Source&, ContentSink&)> unpack;
 };
 
+/// No index gives unpacked sizes; this applies the ratios of real CUDA packages and wheels.
+uint64_t estimated_unpacked_size(const Artifact& artifact);
+
 /// Verified content, by SHA-256. While a store is open, nothing is pruned from it.
 class Store : Immovable {
 public:

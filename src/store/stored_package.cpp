@@ -29,10 +29,6 @@ bool is_intact(const fs::path& path, const BlobStamp& stamp, bool must_rehash) {
     if (looks_untouched && !must_rehash) {
         return true;
     }
-    // Someone changed it through a prefix, and may go on: that prefix keeps it, and the store gets another.
-    if (!looks_untouched && status->links > 1) {
-        return false;
-    }
     const File blob = File::read_only(path);
     if (FileSource bytes(blob); checksum_of(bytes) != stamp.checksum) {
         return false;

@@ -116,7 +116,8 @@ void request_from_conda(const Recipe& recipe, Requests& requests) {
             }
         } else if (package.component->form == Form::split) {
             want(std::string(package.component->conda) + package.suffix);
-            if (!package.suffix.empty() && !has_nvcc) {
+            const bool includes_cudart = package.word == "cudart" || package.component->needs.contains("cudart");
+            if (!package.suffix.empty() && includes_cudart && !has_nvcc) {
                 want("cuda-cudart-dev");
                 // The headers under crt/ were split from the compiler's in 12.2.
                 want(Version(version.text) >= Version("12.2") ? "cuda-crt-dev_{}" : "cuda-nvcc-dev_{}");

@@ -84,7 +84,7 @@ inline constexpr std::array cuda_components = [] {
         {"nvfatbin", split, "libnvfatbin", "libnvfatbin"},
         {"cublas", split, "libcublas", "libcublas", "cudart nvrtc"},
         {"cusparse", split, "libcusparse", "libcusparse", "cudart nvjitlink"},
-        {"cusolver", split, "libcusolver", "libcusolver", "cublas cusparse"},
+        {"cusolver", split, "libcusolver", "libcusolver", "cudart cublas cusparse"},
         {"cufft", split, "libcufft", "libcufft", "cudart"},
         {"curand", split, "libcurand", "libcurand", "cudart"},
         {"cufile", split, "libcufile", "libcufile", "cudart"},

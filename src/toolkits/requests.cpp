@@ -39,10 +39,13 @@ void request_python(const Written& python, Requests& requests) {
 }
 
 void request_gcc(const Recipe& recipe, Requests& requests) {
-    const Written reason = recipe.gcc ? recipe.gcc : Written{"auto", "gcc", recipe.cuda.version.origin};
+    Written reason = recipe.gcc ? recipe.gcc : Written{"auto", "gcc", recipe.cuda.version.origin};
     const std::string range = reason.text == "auto" ? gcc_range_for_cuda(recipe) : version_range(reason);
     if (reason.text != "auto") {
         require_gcc_for_cuda(recipe, reason);
+    } else if (range != "*") {
+        reason.text =
+            fmt::format("auto, which for CUDA {} is {}", recipe.cuda.version.text, replace_all(range, ".0a0", ""));
     }
     const std::string_view subdir = recipe.platform.conda_subdir;
     requests.conda.push_back({fmt::format("gcc_{} {}", subdir, range), reason});

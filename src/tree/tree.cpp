@@ -40,8 +40,8 @@ std::string path_of(const Entry& entry, const Artifact& artifact, const Placemen
 
 Node node_for(const Entry& entry, const StoredPackage& package, const Placement& placement) {
     if (entry.relocation == Relocation::binary && placement.prefix.size() > entry.placeholder.size()) {
-        throw Error("the prefix's path has {} characters, and {} has room for {}", placement.prefix.size(), entry.path,
-                    entry.placeholder.size())
+        throw Error("the prefix's path is too long: it has {} characters, and {} has room for {}",
+                    placement.prefix.size(), entry.path, entry.placeholder.size())
             .with_hint("choose a shorter --prefix");
     }
     // The .pyc that a package ships beside a relocated module has the old text, and must count as stale.

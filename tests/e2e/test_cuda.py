@@ -41,7 +41,7 @@ def test_gcc_too_new_for_cuda_is_refused_before_any_download(rigup, site):
 
 
 def test_gcc_too_new_for_cuda_cannot_come_in_as_a_conda_package(rigup):
-    rigup.refuses("cuda: {version: 12.1}\nconda: [gxx_linux-64=13]", "gxx_linux-64", "13", "12")
+    rigup.refuses("cuda: {version: 12.1}\nconda: [gxx_linux-64=13]", "gxx_linux-64=13", "CUDA 12.1", "<13")
 
 
 def test_cuda_newer_than_the_tables_works(rigup):

@@ -134,10 +134,12 @@ def test_identical_shared_file_is_no_conflict(rigup, channel):
 
 
 @pytest.mark.parametrize(("base", "top"), [("opt/x", "opt/x/inner"), ("opt/x/inner", "opt/x")])
-def test_file_and_folder_of_one_name(rigup, channel, base, top):
-    channel.add("base", files={base: "base"})
-    channel.add("top", files={top: "top"}, depends=["base"])
-    assert (rigup.install("conda: [top]") / top).read_text() == "top"
+def test_folder_wins_over_a_file_of_its_name(rigup, channel, base, top):
+    channel.add("base", files={base: base})
+    channel.add("top", files={top: top}, depends=["base"])
+    rigup.recipe("conda: [top]")
+    assert_mentions(rigup.ok("install", "--prefix", rigup.prefix).stderr, "warning:", "base", "top", "opt/x")
+    assert (rigup.prefix / "opt/x/inner").read_text() == "opt/x/inner"
     assert rigup.differences() == []
 
 

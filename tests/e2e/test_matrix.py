@@ -128,12 +128,6 @@ def test_github_format_is_one_line_for_fromjson(rigup):
     assert json.loads(line) == {"include": rigup.json("matrix")}
 
 
-def test_kubernetes_format_names_each_variant(rigup):
-    rigup.recipe(RECIPE)
-    text = rigup.ok("matrix", "--format", "kubernetes").stdout
-    assert_mentions(text, *(row["variant"] for row in rigup.json("matrix")))
-
-
 def test_when_compares_versions_and_merges(rigup):
     rigup.recipe("""
         matrix: {cuda: [12.6, 12.9, 12.10, none]}

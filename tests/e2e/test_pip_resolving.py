@@ -69,7 +69,7 @@ def test_names_extras_markers_and_unfit_releases(rigup, index):
     ],
 )
 def test_best_wheel_for_the_target_is_chosen(rigup, channel, index, python, glibc, tag):
-    channel.publish(*python_packages("3.7.12", "3.8.20", "3.14.0"))
+    channel.publish(*python_packages("3.7.12", "3.8.20", "3.12.1", "3.14.0"))
     tags = [
         "py2.py3-none-any",
         "cp37-cp37m-manylinux1_x86_64",

@@ -49,7 +49,7 @@ def test_every_key_is_optional(rigup, text):
     ("text", "line", "nearest"),
     [
         ("name: x\npyhton: 3.12", 2, "python"),
-        ("name: x\r\n\r\nPython: 3.12\r\n", 3, "python"),
+        ("name: x\r\n\r\nPythn: 3.12\r\n", 3, "python"),
         ("conda:\n  channels: [conda-forge]\n  pakages: [tool]", 3, "packages"),
         ("cuda:\n  verison: 12.9", 2, "version"),
         ("# targets\nplatforms: [linux-x86-64]", 2, "linux-x86_64"),

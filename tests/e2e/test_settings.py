@@ -31,8 +31,8 @@ def test_settings_saved_on_windows_with_a_trailing_slash(rigup, site):
 
 
 def test_misspelt_setting_gets_the_nearest_match(rigup):
-    rigup.config.write_text(f"remote-cahce: x\n{rigup.config.read_text()}")
-    rigup.fails("lock", saying=["config.yaml:1", "did you mean", "remote-cache"])
+    rigup.config.write_text(f"sorces: x\n{rigup.config.read_text()}")
+    rigup.fails("lock", saying=["config.yaml:1", "did you mean", "sources"])
 
 
 def test_source_on_the_local_disk(rigup, site):

@@ -144,7 +144,7 @@ void Redist::resolve(const RedistRequest& request, const std::string& pinned_lab
     std::optional<Error> shortfall;
     const auto try_label = [&](const std::string& label) {
         const auto& found = manifest(request.product, label);
-        if (!found) {
+        if (!found || found->empty()) {
             return false;
         }
         for (const auto& component : request.components) {
@@ -155,9 +155,10 @@ void Redist::resolve(const RedistRequest& request, const std::string& pinned_lab
                 });
                 shortfall = shortfall.value_or(
                     component.reason.origin
-                        .error("NVIDIA's {} {} has no {} for {} and CUDA {}", request.product, label,
-                               component.reason.text, toolchain.platform.name, request.cuda_variant.substr(4))
-                        .with_hint(others.empty() ? "choose another version" : "it has " + join(others, ", ")));
+                        .error("NVIDIA's manifest of {} {} has no {} for {} and CUDA {}", request.product, label,
+                               cut(component.reason.text, " ").first, toolchain.platform.name,
+                               request.cuda_variant.substr(4))
+                        .with_hint("it has " + join(others.empty() ? keys_of(found->begin()->second) : others, ", ")));
                 return false;
             }
         }

@@ -30,7 +30,8 @@ Strings versions_of(std::vector<const Record*> records) {
 
 } // namespace
 
-Candidates::Candidates(const Request& request, Channels& channels) : request_(request), channels_(channels) {
+Candidates::Candidates(const Request& request, Channels& channels, Scope scope)
+    : request_(request), channels_(channels), scope_(scope) {
     for (const auto& channel : request.channels) {
         priority_.push_back(channels.locate(channel));
     }
@@ -59,6 +60,9 @@ Candidates::Candidates(const Request& request, Channels& channels) : request_(re
     }
     for (const auto& pinned : request.pinned) {
         given_.emplace(pinned->name, given_record(*pinned));
+    }
+    if (scope == Scope::first_choices) {
+        keep_first_choices();
     }
 }
 
@@ -134,6 +138,52 @@ bool Candidates::is_pinned(const Record& record) const {
            (record.artifact.sha256.empty() || given->second.artifact.sha256 == record.artifact.sha256);
 }
 
+bool Candidates::is_allowed(const Record& record) const {
+    const auto [first, last] = requested_.equal_range(record.artifact.name);
+    return std::all_of(first, last, [&](const auto& own) { return own.second.matches(record); });
+}
+
+bool Candidates::may_be_met(const std::string& dependency, bool follows_pins) {
+    const MatchSpec* parsed = spec(dependency);
+    if (parsed == nullptr || !parsed->condition.empty()) {
+        return parsed != nullptr;
+    }
+    const bool is_followed = follows_pins && parsed->pins_a_version();
+    if (!is_followed && !requested_.contains(parsed->name) && !parsed->name.starts_with("__")) {
+        return true;
+    }
+    // Packages may pin each other in a circle, so the answer is yes until it is known.
+    const auto [known, is_new] = meetable_.try_emplace({parsed, is_followed}, true);
+    if (is_new) {
+        known->second = std::ranges::any_of(named(parsed->name), [&](const Record* record) {
+            return parsed->matches(*record) && (is_followed ? is_viable(*record, true) : is_allowed(*record));
+        });
+    }
+    return known->second;
+}
+
+bool Candidates::is_viable(const Record& record, bool follows_pins) {
+    return is_allowed(record) && std::ranges::all_of(record.artifact.depends, [&](const auto& dependency) {
+               return may_be_met(dependency, follows_pins);
+           });
+}
+
+void Candidates::keep_first_choices() {
+    load(keys_of(requested_));
+    for (const auto& name : keys_of(requested_)) {
+        auto& waiting = names_.at(name).waiting;
+        const auto rank = [&](const Record* record) {
+            return std::tuple<bool, ptrdiff_t, const std::optional<Version>&>(
+                is_pinned(*record), -std::ssize(record->track_features), record->version);
+        };
+        std::ranges::stable_sort(waiting, std::greater(), rank);
+        const auto found =
+            std::ranges::find_if(waiting, [&](const Record* record) { return is_viable(*record, true); });
+        const Record* best = found == waiting.end() ? nullptr : *found;
+        std::erase_if(waiting, [&](const Record* record) { return best == nullptr || rank(record) != rank(best); });
+    }
+}
+
 void Candidates::reach(const Strings& specs) {
     std::vector<const MatchSpec*> wave;
     const auto follow = [&](const std::string& text) {
@@ -150,21 +200,20 @@ void Candidates::reach(const Strings& specs) {
         }
         load(names);
         for (const MatchSpec* parsed : current) {
-            // A record that the request itself rules out only needs to exist for the solver to blame it.
-            const auto [first, last] = requested_.equal_range(parsed->name);
             std::erase_if(names_.at(parsed->name).waiting, [&](const Record* record) {
                 if (!parsed->matches(*record)) {
                     return false;
                 }
-                reached_.push_back(record);
-                if (std::all_of(first, last, [&](const auto& own) { return own.second.matches(*record); })) {
+                if (scope_ == Scope::everything && !is_allowed(*record)) {
+                    reached_.push_back(record);
+                    ruled_out_.insert(record);
+                } else if (scope_ == Scope::everything || is_viable(*record, false)) {
+                    reached_.push_back(record);
                     for (const auto& dependency : record->artifact.depends) {
                         if (!dependency.contains("when=")) {
                             follow(dependency);
                         }
                     }
-                } else {
-                    ruled_out_.insert(record);
                 }
                 return true;
             });

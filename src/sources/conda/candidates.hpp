@@ -11,7 +11,14 @@ namespace rigup::conda {
 /// The records that one request can reach, which is all that its solver needs to see.
 class Candidates : Immovable {
 public:
-    Candidates(const Request& request, Channels& channels);
+    enum class Scope : uint8_t {
+        /// Each requested package at its most preferred version only. The solver would try those first anyway, so
+        /// a solution among these is the same, and comes from a fraction of the records and shards.
+        first_choices,
+        everything,
+    };
+
+    Candidates(const Request& request, Channels& channels, Scope scope);
 
     /// Adds the records that match any of `specs`, and all that those depend on.
     void reach(const Strings& specs);
@@ -38,12 +45,19 @@ private:
     };
 
     void load(const Strings& names);
+    bool is_allowed(const Record& record) const;
+    /// False when the request's own specs leave nothing that could meet the dependency.
+    /// `follows_pins` also looks through packages that are pinned to one version, as metapackages' parts are.
+    bool may_be_met(const std::string& dependency, bool follows_pins);
+    bool is_viable(const Record& record, bool follows_pins);
+    void keep_first_choices();
     void load_one(const std::string& name, Name& entry) const;
     std::vector<Location> channels_for(const std::string& name) const;
     std::vector<const Record*> records_in(const Location& channel, const std::string& name) const;
 
     const Request& request_;
     Channels& channels_;
+    Scope scope_;
     std::vector<Location> priority_;
     std::multimap<std::string, MatchSpec> requested_;
     /// Virtual packages, and pinned ones, which a channel may have dropped.
@@ -52,6 +66,7 @@ private:
     std::unordered_map<std::string, std::optional<MatchSpec>> specs_;
     std::unordered_set<const MatchSpec*> followed_;
     std::unordered_set<const Record*> ruled_out_;
+    std::map<std::pair<const MatchSpec*, bool>, bool> meetable_;
     std::vector<const Record*> reached_;
 };
 

@@ -1,6 +1,7 @@
 #include "sources/conda/match_spec.hpp"
 
 #include "base/error.hpp"
+#include "base/url.hpp"
 
 namespace rigup::conda {
 namespace {
@@ -95,7 +96,7 @@ void read_version_and_build(std::string_view text, MatchSpec& spec) {
         }
     }
     const bool has_single_equals = version.starts_with('=') && !version.starts_with("==");
-    if (has_single_equals && (end < joined.size() || version.find_first_of(",|") != std::string_view::npos)) {
+    if (has_single_equals && end < joined.size()) {
         version.remove_prefix(1);
     }
     if (!version.empty()) {
@@ -108,7 +109,9 @@ void read_version_and_build(std::string_view text, MatchSpec& spec) {
 MatchSpec::MatchSpec(std::string_view text) {
     try {
         std::string_view rest = trim(cut(text, " #").first);
-        const size_t channel_end = rest.substr(0, rest.find('[')).rfind("::");
+        // The brackets of an IPv6 address come before the channel's last slash.
+        const size_t channel_end =
+            rest.substr(0, rest.find('[', is_url(rest) ? rest.find('/', rest.find("://") + 3) : 0)).rfind("::");
         if (channel_end != std::string_view::npos) {
             read_channel(rest.substr(0, channel_end), *this);
             rest.remove_prefix(channel_end + 2);
@@ -159,6 +162,10 @@ std::string MatchSpec::simple_form() const {
         return fmt::format("{} {} {}", name, version.text(), build);
     }
     return version.text() == "*" ? name : name + " " + version.text();
+}
+
+bool MatchSpec::pins_a_version() const {
+    return version.text() != "*" && version.text().find_first_of("<>|!~") == std::string::npos;
 }
 
 bool MatchSpec::is_simple() const {

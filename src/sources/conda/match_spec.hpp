@@ -27,6 +27,8 @@ struct MatchSpec {
     /// `name version build`, which is all that libsolv reads.
     std::string simple_form() const;
     bool is_simple() const;
+    /// Whether it names one version or series, such as 12.9.86 or 12.9.*, and no range.
+    bool pins_a_version() const;
 };
 
 /// Evaluates the `when` of a dependency: specs joined by `and`, `or` and parentheses.

@@ -12,13 +12,24 @@ constexpr int most_rounds = 200;
 
 using Choice = std::map<std::string, const Record*>;
 
+Artifacts artifacts_of(const Choice& choice) {
+    Artifacts packages;
+    for (const auto& [name, record] : choice) {
+        if (!name.starts_with("__")) {
+            packages.push_back(std::make_shared<const Artifact>(record->artifact));
+        }
+    }
+    return packages;
+}
+
 /// libsolv knows only name, version and build. Conditions, extras and other fields are checked against each
 /// solution, and what they demand goes into the next round.
 class Resolution {
 public:
-    Resolution(const Request& request, Channels& channels) : request_(request), candidates_(request, channels) {}
+    Resolution(const Request& request, Channels& channels, Candidates::Scope scope)
+        : request_(request), candidates_(request, channels, scope) {}
 
-    Choice run() {
+    Artifacts run() {
         Strings specs = keys_of(request_.virtual_packages);
         for (const auto& wanted : request_.specs) {
             if (MatchSpec(wanted.spec).condition.empty()) {
@@ -35,8 +46,8 @@ public:
             collect_release_pins(request_.release->spec);
         }
         for (int round = 0; round < most_rounds; ++round) {
-            if (Choice choice = solve(); is_complete(choice)) {
-                return choice;
+            if (const Choice choice = solve(); is_complete(choice)) {
+                return artifacts_of(choice);
             }
         }
         throw Error("the packages' conditions do not settle after {} rounds", most_rounds);
@@ -46,8 +57,8 @@ private:
     /// Follows the dependencies that name one version, as a release's metapackages do for its components.
     void collect_release_pins(const std::string& text) {
         const MatchSpec* spec = candidates_.spec(text);
-        if (spec == nullptr || spec->version.text().find_first_of("<>|") != std::string::npos ||
-            split(spec->version.text(), ".*").size() < 3 || !release_pins_.emplace(spec->name, spec).second) {
+        if (spec == nullptr || !spec->pins_a_version() || split(spec->version.text(), ".*").size() < 3 ||
+            !release_pins_.emplace(spec->name, spec).second) {
             return;
         }
         for (const Record* record : candidates_.named(spec->name)) {
@@ -57,6 +68,14 @@ private:
                 }
             }
         }
+    }
+
+    /// conda puts 1.0+local before 1.0, and libsolv after it.
+    bool is_below_its_public_version(const Record& record) {
+        const auto [release, local] = cut(record.artifact.version, "+");
+        return !local.empty() && std::ranges::any_of(candidates_.named(record.artifact.name), [&](const Record* other) {
+            return other->artifact.version == release && other->version > record.version;
+        });
     }
 
     Choice solve() {
@@ -95,6 +114,8 @@ private:
                 solver.forbid(package, request_.release->reason);
             } else if (candidates_.is_pinned(*record)) {
                 solver.prefer(package);
+            } else if (is_below_its_public_version(*record)) {
+                solver.avoid(package);
             }
         }
         for (const auto& [name, version] : request_.virtual_packages) {
@@ -180,17 +201,14 @@ std::string Request::key() const {
 }
 
 Artifacts resolve(const Request& request, Channels& channels) {
-    Artifacts packages;
     if (request.specs.empty()) {
-        return packages;
+        return {};
     }
-    Resolution resolution(request, channels);
-    for (const auto& [name, record] : resolution.run()) {
-        if (!name.starts_with("__")) {
-            packages.push_back(std::make_shared<const Artifact>(record->artifact));
-        }
+    try {
+        return Resolution(request, channels, Candidates::Scope::first_choices).run();
+    } catch (const Conflict&) {
+        return Resolution(request, channels, Candidates::Scope::everything).run();
     }
-    return packages;
 }
 
 StringMap requested_names(const Request& request) {

@@ -53,6 +53,7 @@ void read_sections(const msgpack::object& sections, Records& records) {
         if (text_of(section) == "v3") {
             read_sections(files, records);
         }
+        records.reserve(records.size() + pairs_of(files).size());
         for (const auto& [key, fields] : pairs_of(files)) {
             if (auto file = file_name_in_section(text_of(section), text_of(key))) {
                 records.push_back(read_shard_record(fields));

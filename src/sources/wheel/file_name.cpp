@@ -63,7 +63,8 @@ int64_t interpreter_fitness(std::string_view python, std::string_view abi, const
         return unsuited;
     }
     if (!is_cpython) {
-        return abi == "none" ? minor : unsuited;
+        // py3 comes second only to the interpreter's own version.
+        return abi != "none" ? unsuited : python.empty() ? (2 * own_minor) - 1 : 2 * minor;
     }
     if (abi == (target.is_free_threaded ? "abi3t" : "abi3")) {
         return 200 + minor;

@@ -5,6 +5,8 @@
 
 #include <simdjson.h>
 
+#include <charconv>
+
 namespace rigup::wheel {
 namespace {
 
@@ -46,16 +48,32 @@ StringMap take_attributes(std::string_view& rest) {
     while (!rest.empty() && !consume(rest, ">")) {
         const std::string name = lowercase(take_until(" \t\r\n=>"));
         std::string_view value;
+        const auto skip_space = [&] { rest.remove_prefix(std::min(rest.find_first_not_of(whitespace), rest.size())); };
+        skip_space();
         if (consume(rest, "=")) {
+            skip_space();
             const std::string_view quote = consume(rest, "\"") ? "\"" : consume(rest, "'") ? "'" : "";
             value = take_until(quote.empty() ? " \t\r\n>" : quote);
             consume(rest, quote);
-        } else if (name.empty()) {
-            rest.remove_prefix(1);
         }
         attributes[name] = value;
     }
     return attributes;
+}
+
+/// A URL has only ASCII, and of the named entities only `&amp;`.
+std::string without_entities(std::string_view text) {
+    std::string plain;
+    while (text.contains("&#")) {
+        auto [before, entity] = cut(text, "&#");
+        const int base = consume(entity, "x") || consume(entity, "X") ? 16 : 10;
+        unsigned char code = '&';
+        const char* end = std::from_chars(entity.begin(), entity.end(), code, base).ptr;
+        plain.append(before).push_back(static_cast<char>(code));
+        text = {end, entity.end()};
+        consume(text, ";");
+    }
+    return replace_all(plain.append(text), "&amp;", "&");
 }
 
 std::vector<Link> links_in_html(std::string_view page) {
@@ -65,7 +83,7 @@ std::vector<Link> links_in_html(std::string_view page) {
             rest = cut(rest, "-->").second;
         } else if (rest.size() > 1 && (consume(rest, "a") || consume(rest, "A")) && whitespace.contains(rest.front())) {
             const StringMap attributes = take_attributes(rest);
-            add_link(links, {.href = replace_all(replace_all(value_of(attributes, "href"), "&#43;", "+"), "&amp;", "&"),
+            add_link(links, {.href = without_entities(value_of(attributes, "href")),
                              .is_yanked = attributes.contains("data-yanked")});
         }
     }

@@ -62,6 +62,7 @@ def toolkit_packages(release):
     components = [
         nvcc,
         component("cuda-cccl"),
+        component("cuda-crt-dev_linux-64"),
         component("cuda-driver-dev", {f"{TARGET}/lib/stubs/libcuda.so": version}),
         *library("cuda-cudart", "cudart", "cuda_runtime.h", ["cuda-cccl"]),
         *library("cuda-nvrtc", "nvrtc", "nvrtc.h"),
