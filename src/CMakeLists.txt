@@ -16,7 +16,7 @@ function(rigup_folder folder)
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-rigup_folder(base LIBRARIES LibArchive::LibArchive LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal
+rigup_folder(base LIBRARIES LibArchive::LibArchive libdeflate::libdeflate_shared LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal
                             PkgConfig::zstd spdlog::spdlog yaml-cpp::yaml-cpp)
 target_link_libraries(rigup_base PUBLIC fmt::fmt Threads::Threads)
 target_include_directories(rigup_base SYSTEM PUBLIC ${MSGPACK_INCLUDE_DIR})
@@ -37,9 +37,12 @@ target_compile_options(rigup_sources_conda PRIVATE -fopenmp-simd)
 rigup_folder(sources/wheel USES lock net LIBRARIES simdjson::simdjson tomlplusplus::tomlplusplus)
 rigup_folder(sources/archive USES lock net LIBRARIES simdjson::simdjson)
 rigup_folder(tree USES store LIBRARIES nlohmann_json::nlohmann_json)
-rigup_folder(outputs USES tree)
+rigup_folder(oci USES net LIBRARIES nlohmann_json::nlohmann_json)
+rigup_folder(rootfs USES oci store)
+rigup_folder(sandbox USES rootfs)
+rigup_folder(outputs USES oci tree)
 rigup_folder(handoff USES outputs toolkits LIBRARIES simdjson::simdjson)
-rigup_folder(provision USES handoff sources/archive sources/conda sources/wheel LIBRARIES tomlplusplus::tomlplusplus)
+rigup_folder(provision USES handoff sandbox sources/archive sources/conda sources/wheel LIBRARIES tomlplusplus::tomlplusplus)
 rigup_folder(resolve USES provision)
 rigup_folder(cli USES resolve LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 takes longer to compile than all the commands.

@@ -20,9 +20,10 @@ std::string_view or_empty(const char* text) {
 
 } // namespace
 
-ArchiveReader::ArchiveReader(Source& input, Format format) : input_(input), archive_(archive_read_new()) {
+ArchiveReader::ArchiveReader(Source& input, Format format)
+    : input_(input), format_(format), archive_(archive_read_new()) {
     try {
-        open(format);
+        open();
     } catch (...) {
         archive_read_free(archive_);
         throw;
@@ -33,8 +34,8 @@ ArchiveReader::~ArchiveReader() {
     archive_read_free(archive_);
 }
 
-void ArchiveReader::open(Format format) {
-    if (format == Format::tar) {
+void ArchiveReader::open() {
+    if (format_ != Format::zip_stream) {
         archive_read_support_format_tar(archive_);
         archive_read_support_filter_gzip(archive_);
         archive_read_support_filter_bzip2(archive_);
@@ -58,6 +59,10 @@ void ArchiveReader::open(Format format) {
     check(archive_read_open(archive_, this, nullptr, pull, nullptr));
 }
 
+std::string ArchiveReader::safe_path(const char* path) const {
+    return safe_relative_path(format_ == Format::layer ? trim(or_empty(path), "/") : or_empty(path));
+}
+
 void ArchiveReader::check(int result) {
     if (input_failure_) {
         std::rethrow_exception(input_failure_);
@@ -78,21 +83,21 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
     size_ = archive_entry_size(header);
     position_ = hole_end_ = 0;
     after_hole_ = {};
-    Member member{.entry = {.path = safe_relative_path(or_empty(archive_entry_pathname(header))),
+    Member member{.entry = {.path = safe_path(archive_entry_pathname(header)),
                             .mode = archive_entry_perm(header),
                             .mtime = archive_entry_mtime(header),
                             .uid = static_cast<uint32_t>(archive_entry_uid(header)),
                             .gid = static_cast<uint32_t>(archive_entry_gid(header)),
                             .content = {.size = size_}},
-                  .hard_link_to = safe_relative_path(or_empty(archive_entry_hardlink(header)))};
+                  .hard_link_to = safe_path(archive_entry_hardlink(header))};
     Entry& entry = member.entry;
     if (const auto type = archive_entry_filetype(header); type == AE_IFDIR) {
         entry.kind = EntryKind::directory;
     } else if (type == AE_IFLNK) {
         entry.kind = EntryKind::symlink;
         entry.link_target = or_empty(archive_entry_symlink(header));
-    } else if (type != AE_IFREG && member.hard_link_to.empty()) {
-        throw Error("{} is a device or a pipe, which a toolchain can't hold", entry.path);
+    } else {
+        member.is_special = type != AE_IFREG && member.hard_link_to.empty();
     }
     archive_entry_xattr_reset(header);
     const char* name = nullptr;
@@ -152,6 +157,9 @@ void unpack_tar(Source& tar, ContentSink& sink, std::vector<Entry>& entries) {
     std::unordered_map<std::string, size_t> positions;
     while (auto member = reader.next()) {
         Entry& entry = member->entry;
+        if (member->is_special) {
+            throw Error("{} is a device or a pipe, which a toolchain can't hold", entry.path);
+        }
         if (!member->hard_link_to.empty()) {
             const auto original = positions.find(member->hard_link_to);
             if (original == positions.end()) {

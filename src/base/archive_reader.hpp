@@ -15,6 +15,8 @@ public:
     enum class Format : uint8_t {
         /// Plain, or compressed with gzip, bzip2, xz or zstd.
         tar,
+        /// A tar whose paths may start at the root.
+        layer,
         /// By local headers alone, which lack modes, and without checking CRCs.
         zip_stream,
     };
@@ -22,6 +24,8 @@ public:
         /// With a safe path, and the size in `content`.
         Entry entry;
         std::string hard_link_to;
+        /// A device or a pipe.
+        bool is_special = false;
     };
 
     ArchiveReader(Source& input, Format format);
@@ -32,9 +36,11 @@ public:
 
 private:
     void check(int result);
-    void open(Format format);
+    void open();
+    std::string safe_path(const char* path) const;
 
     Source& input_;
+    Format format_;
     archive* archive_;
     /// Exceptions can't pass through libarchive.
     std::exception_ptr input_failure_;

@@ -96,9 +96,8 @@ private:
     std::jthread writer_{[this](const std::stop_token& stop) { write_pending(stop); }};
 };
 
-BulkWriter::BulkWriter(const File& file, uint64_t size) : file_(file) {
-    file.reserve(size);
-    if (size >= direct_threshold) {
+BulkWriter::BulkWriter(const File& file, uint64_t expected_size) : file_(file) {
+    if (expected_size >= direct_threshold) {
         if (File direct(open(file.name().c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC), file.name()); direct) {
             queue_ = std::make_unique<DirectQueue>(file, std::move(direct));
         }

@@ -6,13 +6,13 @@
 
 namespace rigup {
 
-/// Writes a big file of known size from start to end.
+/// Writes a file from start to end.
 ///
 /// Filling the page cache costs as much processor time as decompressing, for data that a build mostly never reads.
 /// So blocks go straight to the disk while it keeps up, and to the page cache when it falls behind.
 class BulkWriter : Immovable {
 public:
-    BulkWriter(const File& file, uint64_t size);
+    BulkWriter(const File& file, uint64_t expected_size);
     ~BulkWriter();
 
     void write(std::string_view bytes);

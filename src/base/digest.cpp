@@ -42,10 +42,16 @@ std::string sha256_of(std::string_view bytes) {
     return hash.finish();
 }
 
+std::string sha256_of(Source& source) {
+    Sha256 hash;
+    pump(source, [&](std::string_view bytes) { hash.update(bytes); });
+    return hash.finish();
+}
+
 uint64_t checksum_of(std::string_view bytes) {
     Checksum checksum;
- checksum.update(bytes);
- return checksum.finish();
+    checksum.update(bytes);
+    return checksum.finish();
 }
 
 uint64_t checksum_of(Source& source) {
@@ -69,29 +75,33 @@ std::string to_hex(std::string_view bytes) {
     return hex;
 }
 
+std::string to_base64(std::string_view bytes) {
+    std::string text((bytes.size() * 2) + 4, '\0');
+    text.resize(EVP_EncodeBlock(as_unsigned(text), reinterpret_cast<const unsigned char*>(bytes.data()),
+                                static_cast<int>(bytes.size())));
+    return text;
+}
+
+std::string from_base64(std::string_view text) {
+    std::string padded(trim(text, "="));
+    const size_t size = padded.size() * 3 / 4;
+    padded.resize((padded.size() + 3) / 4 * 4, '=');
+    std::string bytes(padded.size(), '\0');
+    bytes.resize(EVP_DecodeBlock(as_unsigned(bytes), as_unsigned(padded), static_cast<int>(padded.size())) < 0 ? 0
+                                                                                                               : size);
+    return bytes;
+}
+
 std::string hex_to_base64url(std::string_view hex) {
     std::string bytes(hex.size() / 2, '\0');
     if (OPENSSL_hexstr2buf_ex(as_unsigned(bytes), bytes.size(), nullptr, std::string(hex).c_str(), '\0') != 1) {
         return "";
     }
-    std::string text((bytes.size() * 2) + 4, '\0');
-    text.resize(EVP_EncodeBlock(as_unsigned(text), as_unsigned(bytes), static_cast<int>(bytes.size())));
-    std::ranges::replace(text, '+', '-');
-    std::ranges::replace(text, '/', '_');
-    return std::string(trim(text, "="));
+    return replace_all(replace_all(trim(to_base64(bytes), "="), "+", "-"), "/", "_");
 }
 
 std::string base64url_to_hex(std::string_view text) {
-    std::string padded(trim(text, "="));
-    const size_t size = padded.size() * 3 / 4;
-    std::ranges::replace(padded, '-', '+');
-    std::ranges::replace(padded, '_', '/');
-    padded.resize((padded.size() + 3) / 4 * 4, '=');
-    std::string bytes(padded.size(), '\0');
-    if (EVP_DecodeBlock(as_unsigned(bytes), as_unsigned(padded), static_cast<int>(padded.size())) < 0) {
-        return "";
-    }
-    return to_hex(std::string_view(bytes).substr(0, size));
+    return to_hex(from_base64(replace_all(replace_all(text, "-", "+"), "_", "/")));
 }
 
 } // namespace rigup

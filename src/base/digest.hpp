@@ -32,11 +32,15 @@ private:
 };
 
 std::string sha256_of(std::string_view bytes);
+std::string sha256_of(Source& source);
 uint64_t checksum_of(std::string_view bytes);
 uint64_t checksum_of(Source& source);
 bool is_sha256(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
+std::string to_base64(std::string_view bytes);
+/// Padding is optional. Empty when malformed.
+std::string from_base64(std::string_view text);
 /// Converts between a hexadecimal digest and the unpadded, URL-safe base64 of wheels. Empty when malformed.
 std::string hex_to_base64url(std::string_view hex);
 std::string base64url_to_hex(std::string_view text);

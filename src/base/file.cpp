@@ -171,6 +171,10 @@ void File::copy_from(const File& source) const {
     }
 }
 
+void File::keep_across_exec() const {
+    fcntl(descriptor_, F_SETFD, 0);
+}
+
 File File::open_child(const std::string& name, int flags, uint32_t mode) const {
     const int descriptor = openat(descriptor_, name.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, mode);
     if (descriptor < 0) {
@@ -235,8 +239,8 @@ StagedFile::~StagedFile() {
     }
 }
 
-void StagedFile::commit() {
-    rename_path(temporary_, path_);
+void StagedFile::commit_as(const fs::path& path) {
+    rename_path(temporary_, path);
     temporary_.clear();
 }
 
@@ -254,6 +258,31 @@ TemporaryDirectory::~TemporaryDirectory() {
 
 std::optional<FileStatus> status_of(const fs::path& path) {
     return status_at(AT_FDCWD, path.c_str());
+}
+
+void read_once(const File& file, const Sink& sink) {
+    constexpr off_t step = 32 * mebibyte;
+    off_t position = 0;
+    off_t dropped = 0;
+    FileSource source(file);
+    pump(source, [&](std::string_view bytes) {
+        sink(bytes);
+        position += std::ssize(bytes);
+        if (position - dropped >= step) {
+            posix_fadvise(file.descriptor(), dropped, step, POSIX_FADV_DONTNEED);
+            dropped += step;
+        }
+    });
+}
+
+File nameless_file(std::string_view bytes) {
+    const Handle<FILE, std::fclose> nameless(std::tmpfile());
+    if (!nameless) {
+        throw os_error("cannot create a temporary file");
+    }
+    File file(fcntl(fileno(nameless.get()), F_DUPFD_CLOEXEC, 0), "a temporary file");
+    file.write_at(0, bytes);
+    return file;
 }
 
 std::string read_file(const fs::path& path, uint64_t limit) {

@@ -59,6 +59,8 @@ public:
     /// Shares the blocks of `source`; false where the filesystem can't.
     bool clone_from(const File& source) const;
     void copy_from(const File& source) const;
+    /// Lets the programs that this process starts or becomes have the descriptor.
+    void keep_across_exec() const;
 
     File open_child(const std::string& name, int flags, uint32_t mode = 0666) const;
     /// Does not follow a symlink. Nothing when there is no such file.
@@ -94,7 +96,9 @@ public:
     explicit StagedFile(fs::path path);
     ~StagedFile();
     const File& file() const { return file_; }
-    void commit();
+    void commit() { commit_as(path_); }
+    /// For a file that is named by its content. `path` must be in the same folder.
+    void commit_as(const fs::path& path);
 
 private:
     fs::path path_;
@@ -115,6 +119,10 @@ private:
 
 /// Does not follow a symlink. Nothing when there is no such file.
 std::optional<FileStatus> status_of(const fs::path& path);
+/// Shows `sink` a whole file without filling the page cache with a big one.
+void read_once(const File& file, const Sink& sink);
+/// A nameless file, positioned at the start of `bytes`.
+File nameless_file(std::string_view bytes);
 /// Also reads pipes.
 std::string read_file(const fs::path& path, uint64_t limit = gibibyte);
 /// Replaces the file in one step.

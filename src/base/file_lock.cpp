@@ -64,7 +64,7 @@ void FileLock::acquire_silently(Mode mode) {
 }
 
 void FileLock::keep_across_exec() {
-    fcntl(file_.descriptor(), F_SETFD, 0);
+    file_.keep_across_exec();
 }
 
 KeyedLocks::KeyedLocks(const fs::path& path) : file_(File::open(path, O_RDWR | O_CREAT)) {}

@@ -17,7 +17,8 @@ namespace {
 /// Everything that execve needs, prepared ahead because a forked child may not allocate.
 class Image {
 public:
-    Image(fs::path program, const Command& command) : program_(std::move(program)), arguments_(command.arguments) {
+    Image(fs::path program, const Command& command)
+        : program_(std::move(program)), directory_(command.directory), arguments_(command.arguments) {
         for (const auto& [name, value] : command.variables) {
             variables_.push_back(fmt::format("{}={}", name, value));
         }
@@ -26,6 +27,9 @@ public:
     }
 
     void execute() const {
+        if (!directory_.empty() && chdir(directory_.c_str()) != 0) {
+            return;
+        }
         // Libraries may ignore SIGPIPE, and the command would inherit that.
         std::ignore = std::signal(SIGPIPE, SIG_DFL);
         // Unlike execve, this gives a script with no shebang to the shell, as shells do.
@@ -43,23 +47,11 @@ private:
     }
 
     fs::path program_;
+    fs::path directory_;
     Strings arguments_;
     Strings variables_;
     std::vector<char*> argv_;
     std::vector<char*> envp_;
-};
-
-struct Pipe {
-    Pipe() {
-        std::array<int, 2> ends{};
-        if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-            throw os_error("cannot create a pipe");
-        }
-        reader = File(ends[0], "a pipe");
-        writer = File(ends[1], "a pipe");
-    }
-    File reader;
-    File writer;
 };
 
 /// Reads both pipes until the child ends, even if something that it started keeps them open.
@@ -90,10 +82,23 @@ int collect(pid_t child, const Pipe& output, const Pipe& errors, Outcome& outcom
     if (!ended) {
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return exit_status_of(status);
 }
 
 } // namespace
+
+Pipe::Pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+        throw os_error("cannot create a pipe");
+    }
+    reader = File(ends[0], "a pipe");
+    writer = File(ends[1], "a pipe");
+}
+
+int exit_status_of(int wait_status) {
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
 
 std::optional<fs::path> find_program(const std::string& name, const Variables& variables) {
     if (name.contains('/')) {
@@ -114,7 +119,7 @@ Outcome run_command(const Command& command) {
         throw Error("cannot run {}: there is no such program", command.arguments.front());
     }
     const Image image(*program, command);
-    const File nothing = File::read_only("/dev/null");
+    const File input = command.input.empty() ? File::read_only("/dev/null") : nameless_file(command.input);
     Pipe output;
     Pipe errors;
     const pid_t child = fork();
@@ -124,12 +129,10 @@ Outcome run_command(const Command& command) {
     if (child == 0) {
         // A helper that outlived a killed rigup would race with the next one.
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(nothing.descriptor(), STDIN_FILENO);
+        dup2(input.descriptor(), STDIN_FILENO);
         dup2(output.writer.descriptor(), STDOUT_FILENO);
         dup2(errors.writer.descriptor(), STDERR_FILENO);
-        if (command.directory.empty() || chdir(command.directory.c_str()) == 0) {
-            image.execute();
-        }
+        image.execute();
         _exit(126);
     }
     output.writer = {};

@@ -10,6 +10,8 @@ struct Command {
     Strings arguments;
     Variables variables;
     fs::path directory;
+    /// For `run_command`.
+    std::string input;
 };
 
 struct Outcome {
@@ -19,9 +21,18 @@ struct Outcome {
     std::string errors;
 };
 
+struct Pipe {
+    Pipe();
+    File reader;
+    File writer;
+};
+
+/// As a shell reports what waitpid gives.
+int exit_status_of(int wait_status);
+
 std::optional<fs::path> find_program(const std::string& name, const Variables& variables);
 
-/// Runs a command to its end with no input, collecting what it prints.
+/// Runs a command to its end, collecting what it prints.
 Outcome run_command(const Command& command);
 
 /// Becomes the command, so that its status and signals are the caller's. Returns errno if that fails.

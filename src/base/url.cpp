@@ -84,16 +84,20 @@ std::string file_name_of(std::string_view url) {
     return percent_decode(name_of(without_query(url)));
 }
 
-std::string file_url(std::string_view absolute_path) {
-    std::string url = "file://";
-    for (const char c : absolute_path) {
-        if (is_word_character(c) || std::string_view("/.-~+").contains(c)) {
-            url += c;
+std::string percent_encode(std::string_view text) {
+    std::string encoded;
+    for (const char c : text) {
+        if (is_word_character(c) || std::string_view("/.-~").contains(c)) {
+            encoded += c;
         } else {
-            url += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+            encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
         }
     }
-    return url;
+    return encoded;
+}
+
+std::string file_url(std::string_view absolute_path) {
+    return "file://" + percent_encode(absolute_path);
 }
 
 } // namespace rigup

@@ -16,6 +16,8 @@ std::string without_credentials(std::string_view url);
 std::string_view without_query(std::string_view url);
 bool is_loopback(std::string_view url);
 
+/// For a value in a query.
+std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
 /// The last part of the path, decoded.
 std::string file_name_of(std::string_view url);

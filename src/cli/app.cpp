@@ -45,10 +45,10 @@ Option prefix_option() {
 }
 
 int run_app(const Strings& words) {
-    const std::vector<Subcommand> commands{init_command(),  lock_command(), install_command(), run_command(),
-                                           shell_command(), env_command(),  matrix_command(),  list_command(),
-                                           why_command(),   diff_command(), verify_command(),  export_command(),
-                                           cache_command()};
+    const std::vector<Subcommand> commands{init_command(),   lock_command(),   install_command(), run_command(),
+                                           shell_command(),  build_command(),  image_command(),   env_command(),
+                                           matrix_command(), list_command(),   why_command(),     diff_command(),
+                                           verify_command(), export_command(), cache_command()};
     const Variables variables = process_variables();
     Invocation invocation;
     const auto fail = [&](const Error& error) {

@@ -47,10 +47,12 @@ struct Subcommand {
 std::vector<Option> shared_options();
 Option prefix_option();
 
+Subcommand build_command();
 Subcommand cache_command();
 Subcommand diff_command();
 Subcommand env_command();
 Subcommand export_command();
+Subcommand image_command();
 Subcommand init_command();
 Subcommand install_command();
 Subcommand list_command();

@@ -105,8 +105,7 @@ const Lock& Session::current_lock() {
     return reasons_to_relock(project(), *lock_).empty() ? *lock_ : relock({});
 }
 
-const Toolchain& Session::toolchain() {
-    const Recipe& chosen = recipe();
+const Toolchain& Session::toolchain_for(const Recipe& chosen) {
     const Toolchain* found = current_lock().find(chosen.platform, chosen.variant);
     if (found == nullptr) {
         throw stale_lock({"it lacks " + target_text(chosen.platform, chosen.variant)});
@@ -114,12 +113,12 @@ const Toolchain& Session::toolchain() {
     return *found;
 }
 
-Prefix Session::prefix() {
+Prefix Session::prefix(const std::string& suffix) {
     if (arguments_.has("--prefix") && arguments_.value("--prefix").empty()) {
         throw Error("--prefix needs a folder").as_usage();
     }
     return {arguments_.has("--prefix") ? fs::path(arguments_.value("--prefix"))
-                                       : cache().prefixes() / default_prefix_name(project(), recipe()),
+                                       : cache().prefixes() / (default_prefix_name(project(), recipe()) + suffix),
             reporter_};
 }
 
@@ -128,10 +127,10 @@ FileLock Session::install(Prefix& prefix, bool thorough) {
     const InstallOptions options{.run_scripts = recipe().run_scripts,
                                  .repair = arguments_.has("--repair"),
                                  .thorough = thorough,
-                                 .caller = variables_,
+                                 .venue = {.prefix = prefix.path(), .variables = variables_},
                                  .build_variables = [&] { return environment(prefix).applied_to(variables_); }};
     const Toolchain& locked = toolchain();
-    FileLock in_use = rigup::install(locked, prefix, options, fetcher());
+    FileLock in_use = rigup::install(locked, prefix, options, fetcher()).in_use;
     if (const auto [written, removed] = prefix.changes(); written + removed > 0) {
         reporter_.info("Installed {} in {}: {} written, {} removed", counted(locked.packages.size(), "package"),
                        prefix.path().string(), counted(written, "file"), removed);
@@ -142,7 +141,8 @@ FileLock Session::install(Prefix& prefix, bool thorough) {
 }
 
 EnvironmentChange Session::environment(const Prefix& prefix) {
-    return toolchain_environment(prefix.path(), recipe(), toolchain(), variables_, reporter_);
+    return toolchain_environment(activate(prefix.path(), variables_, reporter_), recipe(), toolchain(), variables_,
+                                 Audience::this_machine);
 }
 
 } // namespace rigup::cli

@@ -30,9 +30,11 @@ public:
     /// Resolves what is needed and writes the lock if that changes it.
     const Lock& relock(const Updates& updates);
     /// The chosen variant, after the lock has been brought up to date as the options allow.
-    const Toolchain& toolchain();
+    const Toolchain& toolchain() { return toolchain_for(recipe()); }
+    const Toolchain& toolchain_for(const Recipe& chosen);
 
-    Prefix prefix();
+    /// `suffix` tells apart the default folders of prefixes that serve different ends.
+    Prefix prefix(const std::string& suffix = "");
     /// Makes the prefix match the toolchain. The returned lock keeps it so.
     FileLock install(Prefix& prefix, bool thorough);
     EnvironmentChange environment(const Prefix& prefix);

@@ -16,11 +16,14 @@ std::string automatic_job_count() {
 
 } // namespace
 
-EnvironmentChange toolchain_environment(const fs::path& prefix, const Recipe& recipe, const Toolchain& toolchain,
-                                        const Variables& caller, Reporter& reporter) {
-    EnvironmentChange change = activate(prefix, caller, reporter);
+EnvironmentChange toolchain_environment(EnvironmentChange activation, const Recipe& recipe, const Toolchain& toolchain,
+                                        const Variables& caller, Audience audience) {
+    EnvironmentChange change = std::move(activation);
     StringMap& set = change.set;
-    const bool has_nvcc = status_of(prefix / "bin/nvcc").has_value();
+    const fs::path prefix = value_of(set, "RIGUP_PREFIX");
+    const bool has_nvcc = std::ranges::any_of(toolchain.packages, [](const auto& package) {
+        return package->name == "cuda-nvcc" || package->name == "cuda-nvcc-tools" || package->name == "cuda_nvcc";
+    });
     if (recipe.cuda.version || has_nvcc) {
         set["CUDA_HOME"] = set["CUDA_PATH"] = prefix;
         if (has_nvcc) {
@@ -46,7 +49,11 @@ EnvironmentChange toolchain_environment(const fs::path& prefix, const Recipe& re
     };
     for (const auto& [name, value] : recipe.env) {
         std::string expanded = expand_expressions(value, lookup);
-        set[name] = name == "MAX_JOBS" && lowercase(expanded) == "auto" ? automatic_job_count() : std::move(expanded);
+        if (name != "MAX_JOBS" || lowercase(expanded) != "auto") {
+            set[name] = std::move(expanded);
+        } else if (audience == Audience::this_machine) {
+            set[name] = automatic_job_count();
+        }
     }
     std::erase_if(change.unset, [&](const std::string& name) { return set.contains(name); });
     return change;

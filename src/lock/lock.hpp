@@ -72,6 +72,8 @@ struct Toolchain {
     void sort_packages();
 };
 
+inline constexpr const char* base_digest_choice = "base-digest";
+inline constexpr const char* base_glibc_choice = "base-glibc";
 inline constexpr const char* torch_backend_choice = "torch-backend";
 
 struct Lock {

@@ -78,7 +78,12 @@ std::vector<Change> changes_between(const Lock& before, const Lock& after) {
     std::map<std::tuple<Platform, StringMap, std::string, Artifact::Kind>, Change> pairs;
     for (const auto& [lock, side] : {std::pair(&before, &Change::before), std::pair(&after, &Change::after)}) {
         for (const auto& toolchain : lock->toolchains) {
-            for (const auto& package : toolchain.packages) {
+            Artifacts packages = toolchain.packages;
+            if (const std::string digest = value_of(toolchain.choices, base_digest_choice); !digest.empty()) {
+                packages.push_back(std::make_shared<const Artifact>(
+                    Artifact{.kind = Artifact::Kind::archive, .name = "base", .version = digest, .sha256 = digest}));
+            }
+            for (const auto& package : packages) {
                 Change& change = pairs[{toolchain.platform, toolchain.variant, package->name, package->kind}];
                 change.platform = toolchain.platform;
                 change.variant = toolchain.variant;

@@ -18,6 +18,7 @@ struct Change {
     ArtifactPtr after;
 };
 
+/// The base counts as a package named `base`.
 std::vector<Change> changes_between(const Lock& before, const Lock& after);
 
 /// The form in which package names are compared across ecosystems (PEP 503).

@@ -13,6 +13,9 @@ namespace {
 
 constexpr long connect_timeout_seconds = 20;
 constexpr long stall_timeout_seconds = 60;
+constexpr size_t longest_complaint = 16 * kibibyte;
+/// A registry may hash and move gigabytes before it answers.
+constexpr long commit_timeout_seconds = 600;
 
 /// OpenSSL's own default is the prefix that it was built in, which users do not have.
 std::string system_certificates() {
@@ -68,16 +71,18 @@ struct Connection::Exchange {
     Handle<curl_slist, curl_slist_free_all> headers;
     std::array<char, CURL_ERROR_SIZE> detail{};
     bool announced = false;
+    bool is_refused = false;
+    /// The start of a refusal's body.
+    std::string complaint;
+    uint64_t supplied = 0;
     /// Exceptions can't pass through libcurl.
     std::exception_ptr failure;
 
     void announce() {
         if (!std::exchange(announced, true)) {
             const Response response = connection.describe_response();
-            if (response.status >= 300 && response.status != 304) {
-                throw connection.status_error(response.status);
-            }
-            if (request.on_response) {
+            is_refused = response.status >= 300 && response.status != 304;
+            if (!is_refused && request.on_response) {
                 request.on_response(response);
             }
         }
@@ -87,6 +92,9 @@ struct Connection::Exchange {
         auto& self = *static_cast<Exchange*>(context);
         try {
             self.announce();
+            if (self.is_refused) {
+                return self.complaint.append(bytes, count).size() < longest_complaint ? count : CURL_WRITEFUNC_ERROR;
+            }
             if (self.request.on_data) {
                 self.request.on_data({bytes, count});
             }
@@ -95,6 +103,25 @@ struct Connection::Exchange {
             self.failure = std::current_exception();
             return CURL_WRITEFUNC_ERROR;
         }
+    }
+
+    static size_t supply(char* buffer, size_t /*one*/, size_t room, void* context) {
+        auto& self = *static_cast<Exchange*>(context);
+        try {
+            const File* file = self.request.body_file;
+            const size_t count = file != nullptr ? file->read_at(self.supplied, buffer, room)
+                                                 : self.request.body.copy(buffer, room, self.supplied);
+            self.supplied += count;
+            return count;
+        } catch (...) {
+            self.failure = std::current_exception();
+            return CURL_READFUNC_ABORT;
+        }
+    }
+
+    static int rewind(void* context, curl_off_t offset, int /*from_start*/) {
+        static_cast<Exchange*>(context)->supplied = offset;
+        return CURL_SEEKFUNC_OK;
     }
 
     static int should_stop(void* context, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
@@ -126,7 +153,8 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
     curl_easy_setopt(curl_, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl_, CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
     curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME, stall_timeout_seconds);
+    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME,
+                     request.method == "PUT" ? commit_timeout_seconds : stall_timeout_seconds);
     curl_easy_setopt(curl_, CURLOPT_BUFFERSIZE, request.compressible ? 32L * 1024 : 256L * 1024);
     curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, exchange.detail.data());
     curl_easy_setopt(curl_, CURLOPT_WRITEFUNCTION, &Exchange::receive);
@@ -138,7 +166,20 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
     curl_easy_setopt(curl_, CURLOPT_CAPATH, nullptr);
     curl_easy_setopt(curl_, CURLOPT_SSL_CTX_FUNCTION, &Exchange::share_trust);
     curl_easy_setopt(curl_, CURLOPT_SSL_CTX_DATA, &trust_);
-    curl_easy_setopt(curl_, CURLOPT_NOBODY, request.head_only ? 1L : 0L);
+    if (request.method == "HEAD") {
+        curl_easy_setopt(curl_, CURLOPT_NOBODY, 1L);
+    } else if (request.method != "GET") {
+        const uint64_t size = request.body_file != nullptr ? request.body_file->status().size : request.body.size();
+        curl_easy_setopt(curl_, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(curl_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+        curl_easy_setopt(curl_, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(size));
+        curl_easy_setopt(curl_, CURLOPT_UPLOAD_BUFFERSIZE, 512L * 1024);
+        curl_easy_setopt(curl_, CURLOPT_READFUNCTION, &Exchange::supply);
+        curl_easy_setopt(curl_, CURLOPT_READDATA, &exchange);
+        curl_easy_setopt(curl_, CURLOPT_SEEKFUNCTION, &Exchange::rewind);
+        curl_easy_setopt(curl_, CURLOPT_SEEKDATA, &exchange);
+        exchange.headers.reset(curl_slist_append(nullptr, "Expect:"));
+    }
     if (!user_info.empty()) {
         const auto [user, password] = cut(user_info, ":");
         curl_easy_setopt(curl_, CURLOPT_USERNAME, percent_decode(user).c_str());
@@ -167,10 +208,13 @@ Response Connection::send(const Request& request, const std::string& user_info) 
     if (exchange.failure) {
         std::rethrow_exception(exchange.failure);
     }
-    if (code != CURLE_OK) {
+    if (code != CURLE_OK && !exchange.is_refused) {
         throw transport_error(code, exchange.detail.data());
     }
     exchange.announce();
+    if (exchange.is_refused) {
+        throw status_error(describe_response(), exchange.complaint);
+    }
     return describe_response();
 }
 
@@ -180,7 +224,10 @@ std::string Connection::header(const char* name) const {
 }
 
 Response Connection::describe_response() const {
-    Response response{.etag = header("ETag"), .last_modified = header("Last-Modified")};
+    Response response{.location = header("Location"),
+                      .challenge = header("WWW-Authenticate"),
+                      .etag = header("ETag"),
+                      .last_modified = header("Last-Modified")};
     const char* url = nullptr;
     curl_off_t length = -1;
     curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response.status);
@@ -202,17 +249,21 @@ Response Connection::describe_response() const {
     return response;
 }
 
-HttpError Connection::status_error(long status) const {
+HttpError Connection::status_error(const Response& response, std::string_view body) const {
+    const long status = response.status;
     using enum HttpError::Kind;
+    // Registries give their reason in JSON.
+    const std::string_view reason = cut(cut(cut(body, R"("message")").second, "\"").second, "\"").first;
     // Buckets answer 403 for what they do not have.
     const bool is_absent = status == 404 || status == 410 || status == 403;
     const bool is_transient = status == 408 || status == 425 || status == 429 || status >= 500;
     HttpError error(
-        Error("the server answered HTTP {}", status)
+        Error("the server answered HTTP {}{}", status, reason.empty() ? "" : fmt::format(": {:?}", reason))
             .with_hint(status == 401 || status == 403 ? "check the credentials in the address or in .netrc" : ""),
         is_absent      ? absent
         : is_transient ? transient
                        : permanent);
+    error.response = response;
     curl_off_t seconds = 0;
     curl_easy_getinfo(curl_, CURLINFO_RETRY_AFTER, &seconds);
     error.retry_after = std::chrono::seconds(seconds);

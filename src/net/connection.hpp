@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/stream.hpp"
+#include "base/file.hpp"
 #include "base/text.hpp"
 
 #include <chrono>
@@ -12,6 +12,20 @@ struct x509_store_st;
 
 namespace rigup {
 
+struct Response {
+    long status = 0;
+    /// After redirects.
+    std::string url;
+    /// Of the whole file, also in a reply to a range.
+    std::optional<uint64_t> file_size;
+    /// The Location and WWW-Authenticate headers.
+    std::string location;
+    std::string challenge;
+    std::string etag;
+    std::string last_modified;
+    std::chrono::seconds fresh_for{0};
+};
+
 /// A failed request, and what may be done about it.
 class HttpError : public Error {
 public:
@@ -19,20 +33,11 @@ public:
     HttpError(Error error, Kind failure) : Error(std::move(error)), kind(failure) {}
 
     Kind kind;
+    /// With status 0 when the server did not answer.
+    Response response;
     std::chrono::seconds retry_after{0};
     /// The next try resumes further on, so this one does not count.
     bool made_progress = false;
-};
-
-struct Response {
-    long status = 0;
-    /// After redirects.
-    std::string url;
-    /// Of the whole file, also in a reply to a range.
-    std::optional<uint64_t> file_size;
-    std::string etag;
-    std::string last_modified;
-    std::chrono::seconds fresh_for{0};
 };
 
 struct Request {
@@ -41,7 +46,10 @@ struct Request {
     /// The bytes [begin, end), unless `end` is 0.
     uint64_t begin = 0;
     uint64_t end = 0;
-    bool head_only = false;
+    std::string method = "GET";
+    /// What is sent: the text, or the whole file.
+    std::string_view body;
+    const File* body_file = nullptr;
     /// Lets the server compress the body for the way.
     bool compressible = false;
     std::stop_token stop;
@@ -78,7 +86,7 @@ private:
     void configure(Exchange& exchange, const std::string& user_info);
     Response describe_response() const;
     std::string header(const char* name) const;
-    HttpError status_error(long status) const;
+    HttpError status_error(const Response& response, std::string_view body) const;
 
     TrustStore& trust_;
     std::string netrc_;

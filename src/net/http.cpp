@@ -47,7 +47,7 @@ Response Http::send(const Request& request) {
         throw HttpError(Error("it is not in the cache, and --offline forbids fetching it"), HttpError::Kind::permanent);
     }
     require_allowed(request.url);
-    reporter_.debug("{} {}{}", request.head_only ? "HEAD" : "GET", sources_.display(request.url),
+    reporter_.debug("{} {}{}", request.method, sources_.display(request.url),
                     request.end > 0 ? fmt::format(" [{}, {})", request.begin, request.end) : "");
     Request guarded = request;
     guarded.on_response = [&](const Response& response) {
@@ -95,7 +95,7 @@ std::optional<Http::Clock::time_point> Http::trouble_with(const std::string& url
 }
 
 void Http::try_mirrors(Strings urls, const std::function<void(const std::string&)>& attempt,
-                       const std::stop_token& stop) {
+                       const std::stop_token& stop, const std::string& failure_text) {
     using enum HttpError::Kind;
     std::ranges::stable_partition(urls, [&](const auto& url) { return !trouble_with(url); });
     std::vector<std::optional<HttpError>> failures(urls.size());
@@ -125,7 +125,8 @@ void Http::try_mirrors(Strings urls, const std::function<void(const std::string&
             }
         }
     }
-    Error summary("cannot fetch {}", file_name_of(trim(sources_.display(urls.front()), "/")));
+    Error summary("{}", failure_text.empty() ? "cannot fetch " + file_name_of(trim(sources_.display(urls.front()), "/"))
+                                             : failure_text);
     bool all_absent = true;
     for (size_t i = 0; i < urls.size(); ++i) {
         if (const auto& failure = failures[i]) {
@@ -159,7 +160,7 @@ Http::Measure Http::measure(const Strings& urls, Measure known) {
     try_mirrors(urls, [&](const std::string& url) {
         if (!known.sha256.empty()) {
             try {
-                known.size = send({.url = url, .head_only = true}).file_size.value_or(0);
+                known.size = send({.url = url, .method = "HEAD"}).file_size.value_or(0);
             } catch (const HttpError&) {
                 known.size = 0; // Some servers refuse HEAD alone.
             }

@@ -26,7 +26,7 @@ public:
     /// Calls `attempt` with one URL after another, and again after a pause, until it throws no HttpError.
     /// The final error's kind is `absent` only if every mirror said so.
     void try_mirrors(Strings urls, const std::function<void(const std::string&)>& attempt,
-                     const std::stop_token& stop = {});
+                     const std::stop_token& stop = {}, const std::string& failure_text = "");
 
     /// A small file whose hash is known.
     std::string fetch_verified(const Strings& urls, const std::string& sha256);

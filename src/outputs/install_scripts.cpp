@@ -1,21 +1,20 @@
 #include "outputs/install_scripts.hpp"
 
 #include "base/digest.hpp"
-#include "base/process.hpp"
 #include "outputs/survey.hpp"
 
 namespace rigup {
 namespace {
 
-void run_script(const fs::path& prefix, const InstallScript& script, Variables variables, Reporter& reporter) {
+void run_script(const fs::path& prefix, const InstallScript& script, const Venue& venue, Reporter& reporter) {
+    Variables variables = venue.variables;
     reporter.info("Running the post-link script of {}", script.name);
-    variables["PATH"] =
-        (prefix / "bin").string() + ":" + (variables.contains("PATH") ? variables["PATH"] : "/usr/bin:/bin");
-    variables["PREFIX"] = variables["CONDA_PREFIX"] = prefix;
+    variables["PATH"] = venue.prefix + "/bin:" + (variables.contains("PATH") ? variables["PATH"] : "/usr/bin:/bin");
+    variables["PREFIX"] = variables["CONDA_PREFIX"] = venue.prefix;
     variables["PKG_NAME"] = script.name;
     variables["PKG_VERSION"] = script.version;
     variables["PKG_BUILDNUM"] = std::to_string(script.build_number);
-    const Outcome outcome = run_command({{"bash", prefix / script.path}, variables, prefix});
+    const Outcome outcome = venue.run({{"bash", join_path(venue.prefix, script.path)}, variables, venue.prefix});
     const std::string output(trim(outcome.output + outcome.errors));
     if (const fs::path messages = prefix / ".messages.txt"; status_of(messages)) {
         reporter.info("{}", trim(read_file(messages)));
@@ -47,10 +46,10 @@ void adopt(const fs::path& prefix, OwnedPath& owned) {
 
 } // namespace
 
-void run_install_scripts(const fs::path& prefix, PrefixState& state, const Variables& variables, Reporter& reporter) {
+void run_install_scripts(const fs::path& prefix, PrefixState& state, const Venue& venue, Reporter& reporter) {
     while (!state.pending_scripts.empty()) {
         const auto before = survey(prefix, state.paths, Depth::times);
-        run_script(prefix, state.pending_scripts.front(), variables, reporter);
+        run_script(prefix, state.pending_scripts.front(), venue, reporter);
         const auto after = survey(prefix, state.paths, Depth::times);
         for (size_t i = 0; i < state.paths.size(); ++i) {
             if (before[i] == Condition::intact && after[i] != Condition::intact) {

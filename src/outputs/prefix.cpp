@@ -30,14 +30,7 @@ std::vector<Condition> survey_for(const Prefix::Goal& goal, const fs::path& pref
 
 Prefix::Prefix(const fs::path& path, Reporter& reporter)
     : path_("/" + std::string(trim(fs::weakly_canonical(fs::absolute(path)).native(), "/"))), reporter_(reporter) {
-    const auto is_special = [](char c) {
-        return static_cast<unsigned char>(c) < ' ' || std::string_view("'\"`$\\;&|<>:").contains(c);
-    };
-    if (const auto found = std::ranges::find_if(path_.native(), is_special); found != path_.native().end()) {
-        throw Error("the prefix {} has the character {:?} in its path", path_.native(), *found)
-            .because("packages write their prefix into shell scripts and search paths without quoting it")
-            .with_hint("choose another --prefix");
-    }
+    require_plain_prefix(path_);
     if (!status_of(path_) || status_of(path_ / records_folder)) {
         return;
     }
@@ -120,7 +113,7 @@ void Prefix::apply(const Goal& goal, const Tree& tree, const Strings& packages, 
     mention_kept(plan.kept);
 }
 
-FileLock Prefix::update(const Goal& goal, const Tree& tree, const Strings& packages, const Variables& variables) {
+FileLock Prefix::update(const Goal& goal, const Tree& tree, const Strings& packages, const Venue& venue) {
     make_directories(path_ / records_folder);
     // Installers queue here, not behind the commands that the first of them goes on to run.
     FileLock installing(record_path(path_, "install.lock"));
@@ -131,7 +124,7 @@ FileLock Prefix::update(const Goal& goal, const Tree& tree, const Strings& packa
         }
     }
     FileLock in_use(record_path(path_, "use.lock"));
-    if (!in_use.try_acquire(FileLock::Mode::exclusive) && value_of(variables, "RIGUP_PREFIX") == path_) {
+    if (!in_use.try_acquire(FileLock::Mode::exclusive) && value_of(venue.variables, "RIGUP_PREFIX") == path_) {
         throw Error("cannot update {} from a command that runs in it", path_.string())
             .with_hint("leave `rigup run` or `rigup shell` first");
     }
@@ -140,7 +133,7 @@ FileLock Prefix::update(const Goal& goal, const Tree& tree, const Strings& packa
     PrefixState state = PrefixState::load(path_);
     apply(goal, tree, packages, state);
     if (goal.run_scripts) {
-        run_install_scripts(path_, state, variables, reporter_);
+        run_install_scripts(path_, state, venue, reporter_);
     }
     for (const auto& script : state.pending_scripts) {
         reporter_.warn("skipped the post-link script of {}", script.name);

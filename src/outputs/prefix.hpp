@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/file_lock.hpp"
-#include "base/machine.hpp"
+#include "outputs/install_scripts.hpp"
 #include "outputs/survey.hpp"
 
 namespace rigup {
@@ -35,7 +35,7 @@ public:
     /// When the prefix already meets the goal, a shared lock that keeps it so.
     std::optional<FileLock> use_if_current(const Goal& goal);
     /// Makes it meet the goal, and returns the same lock.
-    FileLock update(const Goal& goal, const Tree& tree, const Strings& packages, const Variables& variables);
+    FileLock update(const Goal& goal, const Tree& tree, const Strings& packages, const Venue& venue);
     const Changes& changes() const { return changes_; }
 
     /// Rehashes every owned file. Returns how many paths there are, and those that differ.

@@ -1,7 +1,6 @@
 #include "outputs/tree_writer.hpp"
 
 #include "base/digest.hpp"
-#include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "tree/render.hpp"
 
@@ -69,42 +68,17 @@ private:
         return folder_.open_child(name, O_WRONLY | O_CREAT | O_EXCL, node.mode);
     }
 
-    std::string_view read_small(const Node& node) {
-        if (node.package != pack_owner_) {
-            pack_ = File::read_only(node.package->blob_path(0));
-            pack_owner_ = node.package;
-        }
-        buffer_.resize(std::max<size_t>(buffer_.size(), node.entry->content.size));
-        const std::string_view bytes(
-            buffer_.data(), pack_.read_at(node.entry->content.offset, buffer_.data(), node.entry->content.size));
-        if (checksum_of(bytes) != node.entry->content.checksum) {
-            throw DamagedPackage(*node.package);
-        }
-        return bytes;
-    }
-
     OwnedPath write_private(const Node& node, const std::string& name) {
         const File file = create(node, name);
-        OwnedPath owned;
-        if (!is_relocated(node)) {
-            file.write(node.entry != nullptr ? read_small(node) : node.text);
-            owned = expected_path(node, placement_);
-        } else {
-            const Content& content = node.entry->content;
-            const Pages big = content.blob == 0
-                                  ? Pages()
-                                  : Pages(File::read_only(node.package->blob_path(content.blob)), 0, content.size);
-            Checksum checksum;
-            uint64_t size = 0;
-            render(node, content.blob == 0 ? read_small(node) : big.view(), placement_, [&](std::string_view bytes) {
-                file.write(bytes);
-                checksum.update(bytes);
-                size += bytes.size();
-            });
-            owned = owned_path(node, placement_, size, checksum.finish());
-        }
+        Checksum checksum;
+        uint64_t size = 0;
+        render(node, reader_.read(node), placement_, [&](std::string_view bytes) {
+            file.write(bytes);
+            checksum.update(bytes);
+            size += bytes.size();
+        });
         file.set_mtime(node.mtime);
-        return owned;
+        return owned_path(node, placement_, size, checksum.finish());
     }
 
     /// Falls back to a copy.
@@ -126,9 +100,7 @@ private:
 
     File folder_;
     const Placement& placement_;
-    const StoredPackage* pack_owner_ = nullptr;
-    File pack_;
-    std::string buffer_;
+    NodeReader reader_;
 };
 
 /// Only an attempt shows whether the filesystem has reflinks.

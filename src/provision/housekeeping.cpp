@@ -31,6 +31,17 @@ uint64_t remove_all(const std::vector<fs::path>& paths) {
     return freed;
 }
 
+/// What no prefix depends on.
+std::vector<fs::path> give_up_derived_folders(const Cache& cache) {
+    // A root that was half removed under its name would pass for a whole one.
+    if (status_of(cache.roots())) {
+        make_directories(cache.temporary());
+        remove_tree(cache.temporary() / "roots");
+        rename_path(cache.roots(), cache.temporary() / "roots");
+    }
+    return {cache.temporary(), cache.indexes(), cache.blobs(), cache.layers()};
+}
+
 bool is_live(const fs::path& user) {
     return status_of(record_path(user, "")).has_value();
 }
@@ -39,13 +50,14 @@ bool is_live(const fs::path& user) {
 
 CacheSummary summarize_cache(const Cache& cache) {
     return {.packages = list_directory(cache.packages()).size(),
-            .bytes = tree_size(cache.packages()) + tree_size(cache.indexes()) + tree_size(cache.built()),
+            .bytes = tree_size(cache.packages()) + tree_size(cache.indexes()) + tree_size(cache.built()) +
+                     tree_size(cache.blobs()) + tree_size(cache.roots()),
             .prefixes = static_cast<size_t>(std::ranges::count_if(list_directory(cache.users()), is_live))};
 }
 
 uint64_t prune_cache(const Cache& cache, Reporter& reporter) {
     const FileLock alone = cache.lock(FileLock::Mode::exclusive, reporter);
-    std::vector<fs::path> unwanted{cache.temporary(), cache.indexes()};
+    std::vector<fs::path> unwanted = give_up_derived_folders(cache);
     std::set<std::string> used;
     for (const auto& user : list_directory(cache.users())) {
         if (is_live(user)) {
@@ -84,7 +96,8 @@ uint64_t clean_cache(const Cache& cache, Reporter& reporter) {
         }
     }
     std::vector<fs::path> unwanted = list_directory(cache.packages());
-    unwanted.insert(unwanted.end(), {cache.temporary(), cache.indexes(), cache.built(), cache.tools()});
+    unwanted.append_range(give_up_derived_folders(cache));
+    unwanted.insert(unwanted.end(), {cache.built(), cache.tools()});
     return freed + remove_all(unwanted);
 }
 

@@ -10,26 +10,15 @@ namespace {
 /// Raised when the same packages come to be installed differently, so that prefixes are brought up to date.
 constexpr int layout_revision = 1;
 
-/// The same for two toolchains just when they install the same files.
-std::string identity_of(const Artifacts& packages) {
-    Sha256 hash;
-    hash.update(std::to_string(layout_revision));
-    for (const auto& package : packages) {
-        hash.update(package->id() + package->build);
-        hash.update(package->sha256);
-    }
-    return hash.finish();
-}
-
 class Installation {
 public:
     Installation(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher)
         : toolchain_(toolchain), prefix_(prefix), options_(options), fetcher_(fetcher) {}
 
-    FileLock run() {
+    Installed run() {
         const Prefix::Goal goal = goal_for(toolchain_.packages);
         if (auto in_use = prefix_.use_if_current(goal)) {
-            return std::move(*in_use);
+            return {std::move(*in_use)};
         }
         Artifacts ready;
         Artifacts sdists;
@@ -39,12 +28,12 @@ public:
         if (!sdists.empty()) {
             ready.append_range(wheels_for(sdists, ready));
         }
-        return update(ready, goal);
+        return {update(ready, goal), ready};
     }
 
 private:
     Prefix::Goal goal_for(const Artifacts& packages) const {
-        return {.identity = identity_of(packages) + prefix_.path().native(),
+        return {.identity = identity_of(packages) + options_.venue.prefix + options_.venue.identity,
                 .run_scripts = options_.run_scripts && toolchain_.platform == Platform::host(),
                 .repair = options_.repair,
                 .thorough = options_.thorough};
@@ -67,8 +56,9 @@ private:
                 if (!in_use) {
                     in_use = update(ready, goal_for(ready));
                 }
-                build_wheel(sdist, prefix_.path() / python->interpreter, options_.build_variables(), output,
-                            fetcher_.cache(), fetcher_.reporter());
+                Venue venue = options_.venue;
+                venue.variables = options_.build_variables();
+                build_wheel(sdist, *python, venue, output, fetcher_.cache(), fetcher_.reporter());
             }
             wheels.push_back(built_wheel(*sdist.artifact, output));
         }
@@ -99,20 +89,15 @@ private:
         for (const auto& artifact : ordered) {
             hashes.push_back(artifact->sha256);
         }
-        for (size_t repairs = 0;; ++repairs) {
-            const auto packages = fetcher_.store().obtain(ordered);
+        std::optional<FileLock> in_use;
+        fetcher_.store().with_packages(ordered, [&](const std::vector<StoredPackage>& packages) {
             fetcher_.reporter().debug("the store has every package");
-            const Tree tree = build_tree(toolchain_, packages, prefix_.path());
+            const Tree tree = build_tree(toolchain_, packages, options_.venue.prefix);
             fetcher_.reporter().debug("the tree has {} paths", tree.nodes.size());
             fetcher_.cache().note_user(prefix_.path());
-            try {
-                return prefix_.update(goal, tree, hashes, options_.caller);
-            } catch (const DamagedPackage&) {
-                if (repairs == ordered.size()) {
-                    throw;
-                }
-            }
-        }
+            in_use = prefix_.update(goal, tree, hashes, options_.venue);
+        });
+        return std::move(in_use).value(); // NOLINT(bugprone-unchecked-optional-access): set unless that threw
     }
 
     const Toolchain& toolchain_;
@@ -123,7 +108,17 @@ private:
 
 } // namespace
 
-FileLock install(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher) {
+std::string identity_of(const Artifacts& packages) {
+    Sha256 hash;
+    hash.update(std::to_string(layout_revision));
+    for (const auto& package : packages) {
+        hash.update(package->id() + package->build);
+        hash.update(package->sha256);
+    }
+    return hash.finish();
+}
+
+Installed install(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher) {
     if (!toolchain.platform.is_linux()) {
         throw Error("rigup installs Linux toolchains only, and this one is for {}", toolchain.platform.name)
             .with_hint("`rigup export` gives its lock to conda, pip and uv");

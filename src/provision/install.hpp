@@ -10,13 +10,22 @@ struct InstallOptions {
     bool repair = false;
     /// See Prefix::Goal.
     bool thorough = false;
-    /// What install scripts start from.
-    Variables caller;
+    Venue venue;
     /// The variables for building sdists, once all else is installed.
     std::function<Variables()> build_variables;
 };
 
-/// Makes the prefix match the toolchain. The returned lock keeps it so.
-FileLock install(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher);
+struct Installed {
+    /// Keeps the prefix as it is.
+    FileLock in_use;
+    /// What was put in, with built wheels for sdists. Empty when there was nothing to do.
+    Artifacts artifacts;
+};
+
+/// The same for two lists of packages just when they install the same files.
+std::string identity_of(const Artifacts& packages);
+
+/// Makes the prefix match the toolchain.
+Installed install(const Toolchain& toolchain, Prefix& prefix, const InstallOptions& options, Fetcher& fetcher);
 
 } // namespace rigup

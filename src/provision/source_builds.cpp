@@ -1,7 +1,6 @@
 #include "provision/source_builds.hpp"
 
 #include "base/digest.hpp"
-#include "base/process.hpp"
 #include "base/url.hpp"
 
 namespace rigup {
@@ -11,17 +10,20 @@ constexpr size_t shown_output = 4 * kibibyte;
 
 } // namespace
 
-void build_wheel(const StoredPackage& sdist, const fs::path& python, const Variables& variables, const fs::path& output,
+void build_wheel(const StoredPackage& sdist, const PythonLayout& python, const Venue& venue, const fs::path& output,
                  const Cache& cache, Reporter& reporter) {
     reporter.info("Building {} from source", sdist.artifact->title());
     const TemporaryDirectory work(cache.temporary());
     const fs::path source = work.path() / safe_relative_path(sdist.artifact->file_name());
     write_file(source, sdist.read(sdist.package.entries.front().content));
-    const Outcome outcome = run_command(
-        {{python, "-I", "-m", "pip", "--isolated", "wheel", "--no-deps", "--no-index", "--no-build-isolation",
-          "--no-cache-dir", "--disable-pip-version-check", "--wheel-dir", work.path() / "wheel", source},
-         variables,
-         work.path()});
+    Variables variables = venue.variables;
+    // The times of a wheel's files become those of the installed ones.
+    variables.emplace("SOURCE_DATE_EPOCH", "315532800");
+    const Outcome outcome = venue.run({{join_path(venue.prefix, python.interpreter), "-I", "-m", "pip", "--isolated",
+                                        "wheel", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir",
+                                        "--disable-pip-version-check", "--wheel-dir", work.path() / "wheel", source},
+                                       variables,
+                                       work.path()});
     if (outcome.status != 0 || list_directory(work.path() / "wheel").size() != 1) {
         const std::string printed = outcome.output + outcome.errors;
         throw Error("cannot build {} from source", sdist.artifact->title())
@@ -36,13 +38,11 @@ void build_wheel(const StoredPackage& sdist, const fs::path& python, const Varia
 
 ArtifactPtr built_wheel(const Artifact& sdist, const fs::path& output) {
     const File file = File::read_only(list_directory(output).at(0));
-    Sha256 hash;
     FileSource bytes(file);
-    pump(bytes, [&](std::string_view piece) { hash.update(piece); });
     Artifact wheel = sdist;
     wheel.kind = Artifact::Kind::wheel;
     wheel.location = {file_url(file.name()), ""};
-    wheel.sha256 = hash.finish();
+    wheel.sha256 = sha256_of(bytes);
     wheel.size = file.status().size;
     return std::make_shared<const Artifact>(std::move(wheel));
 }

@@ -182,4 +182,22 @@ const Recipe& Selection::one(const Project& project) const {
     return *recipes.front();
 }
 
+std::vector<const Recipe*> Selection::one_for_each_linux(const Project& project) const {
+    std::set<Platform> platforms;
+    for (const Recipe* recipe : all(project)) {
+        if (recipe->platform.is_linux()) {
+            platforms.insert(recipe->platform);
+        }
+    }
+    if (platforms.empty()) {
+        throw Error("the recipe has no Linux platform");
+    }
+    std::vector<const Recipe*> recipes;
+    recipes.reserve(platforms.size());
+    for (const auto& each : platforms) {
+        recipes.push_back(&Selection{std::string(each.name), variants}.one(project));
+    }
+    return recipes;
+}
+
 } // namespace rigup

@@ -27,6 +27,8 @@ struct Selection {
     std::vector<const Recipe*> all(const Project& project) const;
     /// Prefers this machine's platform. Fails, listing them, when several are left.
     const Recipe& one(const Project& project) const;
+    /// The same for each Linux platform.
+    std::vector<const Recipe*> one_for_each_linux(const Project& project) const;
 };
 
 /// What --variant takes to choose `recipe` alone.

@@ -98,6 +98,13 @@ fs::path RecipeReader::path(const Yaml& value) const {
     return (start / trim(expand(value, Env::expand))).lexically_normal();
 }
 
+std::string RecipeReader::portable_path(const Yaml& value) const {
+    const fs::path local = path(value);
+    const bool is_absolute = trim(expand(value, Env::keep)).starts_with('/');
+    return (is_absolute ? "/" : "./") +
+           std::string(trim((is_absolute ? local : local.lexically_relative(folder_)).native(), "/"));
+}
+
 std::string RecipeReader::address(const Yaml& value) {
     std::string written(trim(expand(value, Env::keep)));
     if (written.empty()) {
@@ -107,10 +114,8 @@ std::string RecipeReader::address(const Yaml& value) {
     std::string working = expand_expressions(
         written, [&](std::string_view name) { return std::optional(value_of(variables_, name.substr(4))); });
     if (!written.contains("://") && !written.starts_with("${{")) {
-        const fs::path local = path(value);
-        working = file_url("/" + std::string(trim(local.native(), "/")));
-        written = written.starts_with('/') ? written
-                                           : "./" + std::string(trim(local.lexically_relative(folder_).native(), "/"));
+        working = file_url("/" + std::string(trim(path(value).native(), "/")));
+        written = portable_path(value);
     } else {
         // A query may be a signature. Its digest still tells two addresses apart.
         const std::string_view bare = without_query(written);
@@ -127,6 +132,40 @@ std::string RecipeReader::channel(const Yaml& value) {
     return is_address                                    ? address(value)
            : lowercase(trim(name, "/")) == "conda-forge" ? "conda-forge"
                                                          : std::string(trim(name, "/"));
+}
+
+void RecipeReader::read_base(const Yaml& base) {
+    Written written = text(base, "base");
+    if (!written || lowercase(written.text) == "scratch" || lowercase(written.text) == "none" ||
+        !recipe_.platform.is_linux()) {
+        return;
+    }
+    recipe_.base_reference = written.text;
+    if (const auto [scheme, rest] = cut(recipe_.base_reference, ":"); scheme == "oci" || scheme == "oci-archive") {
+        const auto [file, tag] = cut(rest, ":");
+        const Yaml local{.text = std::string(file), .origin = base.origin};
+        const std::string ending = tag.empty() ? "" : fmt::format(":{}", tag);
+        written.text = fmt::format("{}:{}{}", scheme, portable_path(local), ending);
+        recipe_.base_reference = fmt::format("{}:{}{}", scheme, path(local).string(), ending);
+    }
+    recipe_.base = std::move(written);
+}
+
+void RecipeReader::read_image(const Yaml& image) {
+    if (const Written prefix = text(image["prefix"], "image.prefix")) {
+        recipe_.image.prefix = "/" + std::string(trim(fs::path(prefix.text).lexically_normal().native(), "/"));
+        if (!prefix.text.starts_with('/') || recipe_.image.prefix == "/") {
+            throw prefix.origin.error("`image.prefix` takes the absolute path of a folder, and not `{}`", prefix.text);
+        }
+    }
+    for (const auto& label : image["labels"].items) {
+        if (!label.items.empty()) {
+            throw label.origin.error("the label {} must be text", label.key).with_hint("put quotes around it");
+        }
+        recipe_.image.labels[label.key] = expand(label, Env::expand);
+    }
+    recipe_.image.user = text(image["user"], "image.user").text;
+    recipe_.image.workdir = text(image["workdir"], "image.workdir").text;
 }
 
 void RecipeReader::read_cuda(const Yaml& cuda) {
@@ -275,6 +314,12 @@ Recipe RecipeReader::read(const Yaml& merged) && {
     recipe_.python = word(merged["python"], "python");
     recipe_.gcc = word(merged["gcc"], "gcc");
     recipe_.run_scripts = word(merged["scripts"], "scripts", {"run", "skip"}).text != "skip";
+    read_base(merged["base"]);
+    read_image(merged["image"]);
+    recipe_.build.run = expand(merged["build"]["run"], Env::keep_with_prefix);
+    if (const Yaml& workdir = merged["build"]["workdir"]; !workdir.is_null()) {
+        recipe_.build.workdir = path(workdir);
+    }
     read_cuda(merged["cuda"]);
     read_torch(merged["torch"]);
     read_conda(merged["conda"]);

@@ -26,10 +26,14 @@ private:
     static std::vector<Yaml> specs_in(const Yaml& list);
     WrittenList specs(const Yaml& list, const std::string& key) const;
     fs::path path(const Yaml& value) const;
+    /// A local path as a lock may hold it.
+    std::string portable_path(const Yaml& value) const;
     /// Notes a URL or a local path, and returns the form of it that a lock may hold.
     std::string address(const Yaml& value);
     std::string channel(const Yaml& value);
 
+    void read_base(const Yaml& base);
+    void read_image(const Yaml& image);
     void read_cuda(const Yaml& cuda);
     void read_torch(const Yaml& torch);
     void read_conda(const Yaml& conda);

@@ -26,6 +26,7 @@ StringMap Recipe::lock_inputs() const {
                                 (archive.into.empty() ? "" : " into " + archive.into));
     }
     StringMap inputs{{"glibc", glibc.text},
+                     {"base", base.text},
                      {"python", python.text},
                      {"gcc", gcc.text},
                      {"cuda.version", cuda.version.text},

@@ -44,11 +44,25 @@ struct Recipe {
         uint64_t strip = 0;
         std::string into;
     };
+    struct Image {
+        std::string prefix = "/opt/rigup";
+        StringMap labels;
+        std::string user;
+        std::string workdir;
+    };
+    struct Build {
+        std::string run;
+        /// Empty for the recipe's folder.
+        fs::path workdir;
+    };
 
     std::string name;
     Platform platform;
     StringMap variant;
     Written glibc;
+    /// Empty for none, and off Linux. A local path is relative to the recipe here, and absolute in `base_reference`.
+    Written base;
+    std::string base_reference;
     Written python;
     Written gcc;
     Cuda cuda;
@@ -60,6 +74,8 @@ struct Recipe {
     /// In written order. `${{ prefix }}` and `${{ env.X }}` are still to be expanded.
     std::vector<std::pair<std::string, std::string>> env;
     StringMap addresses;
+    Image image;
+    Build build;
 
     /// The keys that decide what is locked, in a form that ignores their order and layout.
     StringMap lock_inputs() const;

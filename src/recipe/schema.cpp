@@ -59,13 +59,16 @@ const Field& recipe_schema() {
          {"scripts"},
          {"env", table},
          {"when", conditionals},
-         {"base", unsupported},
+         {"base"},
          {"rocm", unsupported},
          {"apt", unsupported},
          {"dnf", unsupported},
          {"host", unsupported},
-         {"build", unsupported},
-         {"image", unsupported}}};
+         {"build",
+          section,
+          {{"run"}, {"workdir"}, {"timeout", unsupported}, {"resume", unsupported}, {"memory-per-job", unsupported}},
+          "run"},
+         {"image", section, {{"prefix"}, {"labels", table}, {"user"}, {"workdir"}}}}};
     return schema;
 }
 

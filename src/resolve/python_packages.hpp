@@ -1,5 +1,6 @@
 #pragma once
 
+#include "resolve/job.hpp"
 #include "resolve/uv_tool.hpp"
 #include "sources/wheel/resolve.hpp"
 

@@ -4,6 +4,7 @@
 #include "base/url.hpp"
 #include "lock/queries.hpp"
 #include "resolve/python_packages.hpp"
+#include "rootfs/base_image.hpp"
 #include "sources/archive/redist.hpp"
 #include "sources/conda/resolve.hpp"
 
@@ -13,6 +14,9 @@ namespace {
 void require_locked(const Strings& names, const Lock& old) {
     Strings locked;
     for (const auto& toolchain : old.toolchains) {
+        if (toolchain.choices.contains(base_digest_choice)) {
+            locked.emplace_back("base");
+        }
         for (const auto& package : toolchain.packages) {
             locked.push_back(normalized_name(package->name));
         }
@@ -49,6 +53,9 @@ Toolchain pins_for(const Recipe& recipe, const Lock& old, const Updates& updates
         }
         return is_named;
     });
+    if (std::ranges::contains(updates.names, "base")) {
+        pins.choices.erase(base_digest_choice);
+    }
     return pins;
 }
 
@@ -76,11 +83,12 @@ void share_records(Lock& lock) {
 class ProjectResolver {
 public:
     ProjectResolver(std::vector<Job>& jobs, Fetcher& fetcher, const Variables& variables)
-        : jobs_(jobs), fetcher_(fetcher), channels_(fetcher.documents()), redist_(fetcher.documents()),
-          measurer_(fetcher), uv_(fetcher, channels_, measurer_, variables) {}
+        : jobs_(jobs), fetcher_(fetcher), variables_(variables), helpers_(fetcher), redist_(fetcher.documents()),
+          measurer_(fetcher), uv_(fetcher.cache(), helpers_, variables) {}
 
     void run() {
         for_each_job([&](Job& job) {
+            resolve_base(job);
             resolve_conda(job);
             resolve_archives(job);
             measurer_.complete(job.result.packages, job.previous.packages);
@@ -112,6 +120,30 @@ private:
             2 * core_count());
     }
 
+    void resolve_base(Job& job) {
+        const Recipe& recipe = job.recipe;
+        if (!recipe.base) {
+            return;
+        }
+        const bool is_same_base = value_of(job.previous.inputs, "base") == recipe.base.text;
+        const std::string pinned = is_same_base ? value_of(job.previous.choices, base_digest_choice) : "";
+        const auto& [digest, glibc] = bases_.get({recipe.base_reference, pinned, recipe.platform}, [&] {
+            if (!pinned.empty()) {
+                return std::pair(pinned, value_of(job.previous.choices, base_glibc_choice));
+            }
+            return at_origin(recipe.base.origin, [&] {
+                BaseImage base(recipe.base_reference, "", recipe.platform, fetcher_.cache(), fetcher_.http(),
+                               variables_);
+                return std::pair(base.image().manifest.digest, base.index().glibc);
+            });
+        });
+        job.result.choices[base_digest_choice] = digest;
+        if (!glibc.empty()) {
+            job.result.choices[base_glibc_choice] = glibc;
+            job.requests = plan_requests(recipe, glibc);
+        }
+    }
+
     void resolve_conda(Job& job) {
         const Strings& channels = job.recipe.conda.channels;
         const conda::Request request{.platform = job.recipe.platform,
@@ -121,7 +153,8 @@ private:
                                      .virtual_packages = job.requests.virtual_packages,
                                      .pinned = job.pinned({Artifact::Kind::conda})};
         // Variants that differ only in their wheels or variables share one solve.
-        job.result.packages = solutions_.get(request.key(), [&] { return conda::resolve(request, channels_); });
+        job.result.packages =
+            solutions_.get(request.key(), [&] { return conda::resolve(request, helpers_.channels()); });
         job.result.requested = conda::requested_names(request);
     }
 
@@ -144,7 +177,10 @@ private:
 
     std::vector<Job>& jobs_;
     Fetcher& fetcher_;
-    conda::Channels channels_;
+    const Variables& variables_;
+    HelperPrograms helpers_;
+    /// The digest and the glibc, by reference, pin and platform.
+    Memo<std::tuple<std::string, std::string, Platform>, std::pair<std::string, std::string>> bases_;
     Memo<std::string, Artifacts> solutions_;
     archives::Redist redist_;
     Measurer measurer_;

@@ -13,6 +13,12 @@ struct Cache {
     fs::path temporary() const { return root / "v1/tmp"; }
     /// Prefixes of helper programs.
     fs::path tools() const { return root / "v1/tools"; }
+    /// Layers and documents of images, by digest.
+    fs::path blobs() const { return root / "v1/blobs"; }
+    /// Which blob each list of entries became, and images' activations.
+    fs::path layers() const { return root / "v1/layers"; }
+    /// Bases, listed and unpacked.
+    fs::path roots() const { return root / "v1/roots"; }
     /// Wheels that were built from sdists.
     fs::path built() const { return root / "v1/built"; }
     /// A symlink to each prefix that was installed from this cache.

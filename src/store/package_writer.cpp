@@ -81,6 +81,7 @@ Content PackageWriter::write_small(Source& bytes, uint64_t size) {
 Content PackageWriter::write_big(Source& bytes, uint64_t size) {
     Content content{.blob = ++big_files_, .size = size};
     const File file = File::open(staged_.blob_path(content.blob), O_WRONLY | O_CREAT | O_EXCL);
+    file.reserve(size);
     BulkWriter writer(file, size);
     content.checksum = copy_exactly(bytes, size, [&](std::string_view piece) { writer.write(piece); });
     writer.finish();

@@ -28,7 +28,7 @@ void Store::open_present(std::vector<Slots::value_type*>& missing) const {
     std::erase(missing, nullptr);
 }
 
-void Store::fetch(const std::vector<Slots::value_type*>& claimed) {
+void Store::fetch(const std::vector<Slots::value_type*>& claimed, const OnFetched& on_fetched) {
     uint64_t total = 0;
     uint64_t unpacked = 0;
     std::vector<Download> downloads;
@@ -39,12 +39,15 @@ void Store::fetch(const std::vector<Slots::value_type*>& claimed) {
         }
         total += artifact.size;
         unpacked += estimated_unpacked_size(artifact);
-        const auto unpack = [this, claim](Source& archive) {
+        const auto unpack = [this, claim, &on_fetched](Source& archive) {
             auto& [key, slot] = *claim;
             PackageWriter writer(slot.artifact, cache_.temporary() / key, busy_threads_);
             Package package = formats_.unpack(*slot.artifact, archive, writer);
             drain(archive);
             slot = writer.commit(std::move(package), cache_.packages() / key);
+            if (on_fetched) {
+                on_fetched(slot);
+            }
         };
         downloads.push_back({.name = artifact.title(),
                              .urls = [this, &artifact](size_t attempt) { return formats_.urls(artifact, attempt); },
@@ -60,7 +63,7 @@ void Store::fetch(const std::vector<Slots::value_type*>& claimed) {
     download_all(http_, std::move(downloads));
 }
 
-std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts) {
+std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts, const OnFetched& on_fetched) {
     const std::scoped_lock lock(one_caller_);
     Slots slots;
     std::vector<Slots::value_type*> missing;
@@ -80,7 +83,7 @@ std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts) {
         auto still_missing = claimed;
         open_present(still_missing);
         if (!still_missing.empty()) {
-            fetch(still_missing);
+            fetch(still_missing, on_fetched);
         }
         for (const auto* slot : claimed) {
             fetching_.release(slot->first);
@@ -94,6 +97,20 @@ std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts) {
         packages.back().artifact = artifact;
     }
     return packages;
+}
+
+void Store::with_packages(const Artifacts& artifacts, const std::function<void(const std::vector<StoredPackage>&)>& use,
+                          const OnFetched& on_fetched) {
+    for (size_t repairs = 0;; ++repairs) {
+        try {
+            use(obtain(artifacts, on_fetched));
+            return;
+        } catch (const DamagedPackage&) {
+            if (repairs == artifacts.size()) {
+                throw;
+            }
+        }
+    }
 }
 
 } // namespace rigup

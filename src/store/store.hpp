@@ -19,10 +19,16 @@ uint64_t estimated_unpacked_size(const Artifact& artifact);
 /// Verified content, by SHA-256. While a store is open, nothing is pruned from it.
 class Store : Immovable {
 public:
+    /// Called on a fetching thread, as soon as a package is in the store.
+    using OnFetched = std::function<void(const StoredPackage&)>;
+
     Store(Cache cache, Http& http, Formats formats);
 
     /// Fetches what is absent or damaged. The result is in the order of `artifacts`.
-    std::vector<StoredPackage> obtain(const Artifacts& artifacts);
+    std::vector<StoredPackage> obtain(const Artifacts& artifacts, const OnFetched& on_fetched = {});
+    /// Calls `use` with the packages, and again with fresh copies for as long as it finds one damaged.
+    void with_packages(const Artifacts& artifacts, const std::function<void(const std::vector<StoredPackage>&)>& use,
+                       const OnFetched& on_fetched = {});
 
     const Cache& cache() const { return cache_; }
     /// The name of an artifact's folder.
@@ -31,7 +37,7 @@ public:
 private:
     using Slots = std::map<std::string, StoredPackage>;
     void open_present(std::vector<Slots::value_type*>& missing) const;
-    void fetch(const std::vector<Slots::value_type*>& claimed);
+    void fetch(const std::vector<Slots::value_type*>& claimed, const OnFetched& on_fetched);
 
     Cache cache_;
     Http& http_;

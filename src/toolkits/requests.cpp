@@ -1,5 +1,6 @@
 #include "toolkits/requests.hpp"
 
+#include "base/version.hpp"
 #include "toolkits/cuda.hpp"
 #include "toolkits/torch.hpp"
 #include "toolkits/versions.hpp"
@@ -61,10 +62,17 @@ bool provides_gcc(const Recipe& recipe) {
            recipe.gcc.text != "none";
 }
 
-Requests plan_requests(const Recipe& recipe) {
+Requests plan_requests(const Recipe& recipe, const std::string& base_glibc) {
+    if (recipe.glibc && !base_glibc.empty() && Version(recipe.glibc.text) > Version(base_glibc)) {
+        throw recipe.glibc.origin
+            .error("`glibc: {}` is newer than the base's, which is {}", recipe.glibc.text, base_glibc)
+            .with_hint("leave `glibc` out, or choose a newer base");
+    }
     Requests requests;
     if (recipe.platform.is_linux()) {
-        requests.glibc = recipe.glibc ? recipe.glibc.text : default_glibc;
+        requests.glibc = recipe.glibc         ? recipe.glibc.text
+                         : base_glibc.empty() ? std::string(default_glibc)
+                                              : base_glibc;
     }
     requests.virtual_packages = virtual_packages(recipe, requests.glibc);
     request_python(recipe.python, requests);

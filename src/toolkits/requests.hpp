@@ -17,7 +17,8 @@ struct Requests {
 };
 
 /// Checks the recipe against what rigup knows of the toolkits. Needs no network.
-Requests plan_requests(const Recipe& recipe);
+/// `base_glibc` is empty when there is no base, or it has not been read yet.
+Requests plan_requests(const Recipe& recipe, const std::string& base_glibc = "");
 
 /// Whether the prefix gets a GCC from conda.
 bool provides_gcc(const Recipe& recipe);

@@ -55,6 +55,28 @@ std::string interpreter_of(const Placement& placement) {
 
 } // namespace
 
+std::string_view NodeReader::read(const Node& node) {
+    if (node.entry == nullptr) {
+        return {};
+    }
+    const Content& content = node.entry->content;
+    std::string_view bytes;
+    if (content.blob != 0) {
+        big_ = Pages(File::read_only(node.package->blob_path(content.blob)), 0, content.size);
+        bytes = big_.view();
+    } else {
+        if (std::exchange(pack_owner_, node.package) != node.package) {
+            pack_ = File::read_only(node.package->blob_path(0));
+        }
+        buffer_.resize(std::max<size_t>(buffer_.size(), content.size));
+        bytes = {buffer_.data(), pack_.read_at(content.offset, buffer_.data(), content.size)};
+    }
+    if (checksum_of(bytes) != content.checksum) {
+        throw DamagedPackage(*node.package);
+    }
+    return bytes;
+}
+
 std::string shebang_for(const std::string& interpreter, std::string_view arguments) {
     const std::string tail = arguments.empty() ? "" : fmt::format(" {}", arguments);
     if (2 + interpreter.size() + tail.size() <= longest_shebang && !interpreter.contains(' ')) {
@@ -86,8 +108,7 @@ void render(const Node& node, std::string_view stored, const Placement& placemen
 
 std::string rendered_text(const Node& node, const Placement& placement) {
     std::string text;
-    render(node, node.entry != nullptr ? node.package->read(node.entry->content) : "", placement,
-           [&](std::string_view bytes) { text.append(bytes); });
+    render(node, NodeReader().read(node), placement, [&](std::string_view bytes) { text.append(bytes); });
     return text;
 }
 

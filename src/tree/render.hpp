@@ -1,8 +1,22 @@
 #pragma once
 
+#include "base/memory.hpp"
 #include "tree/tree.hpp"
 
 namespace rigup {
+
+/// Reads nodes' stored content, keeping a package's pack open from one to the next.
+class NodeReader {
+public:
+    /// Valid until the next call. Empty for a generated node.
+    std::string_view read(const Node& node);
+
+private:
+    const StoredPackage* pack_owner_ = nullptr;
+    File pack_;
+    std::string buffer_;
+    Pages big_;
+};
 
 /// Gives `sink` what a file holds in its place. `stored` is the content that its entry names, if it has one.
 void render(const Node& node, std::string_view stored, const Placement& placement, const Sink& sink);

@@ -76,6 +76,17 @@ Placed add_package(const StoredPackage& package, const Placement& placement, Mer
 
 } // namespace
 
+void require_plain_prefix(const std::string& prefix) {
+    const auto is_special = [](char c) {
+        return static_cast<unsigned char>(c) < ' ' || std::string_view("'\"`$\\;&|<>:").contains(c);
+    };
+    if (const auto found = std::ranges::find_if(prefix, is_special); found != prefix.end()) {
+        throw Error("the prefix {} has the character {:?} in its path", prefix, *found)
+            .because("packages write their prefix into shell scripts and search paths without quoting it")
+            .with_hint("choose another prefix");
+    }
+}
+
 Node generated_file(std::string path, std::string content, const StoredPackage* owner, uint32_t mode) {
     return {
         .path = std::move(path), .mode = mode, .mtime = generated_mtime, .text = std::move(content), .package = owner};

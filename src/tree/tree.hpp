@@ -64,6 +64,9 @@ struct Tree {
 /// `packages` are in installation order: a later one wins a path.
 Tree build_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, const std::string& prefix);
 
+/// Fails for a path that packages can't safely be relocated to.
+void require_plain_prefix(const std::string& prefix);
+
 /// The folder of a prefix that holds rigup's own records.
 inline constexpr std::string_view records_folder = ".rigup";
 

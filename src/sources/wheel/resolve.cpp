@@ -125,7 +125,7 @@ const Strings& Resolver::reachable_mirrors(const Location& index) {
             http.require_allowed(mirror);
             try {
                 if (mirrors.size() > 1) {
-                    http.send({.url = mirror + "/pip/", .head_only = true});
+                    http.send({.url = mirror + "/pip/", .method = "HEAD"});
                 }
                 reachable.push_back(mirror);
             } catch (const HttpError& error) {

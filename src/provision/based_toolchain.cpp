@@ -1,0 +1,114 @@
+#include "provision/based_toolchain.hpp"
+
+#include "base/record_file.hpp"
+#include "lock/queries.hpp"
+#include "outputs/tree_writer.hpp"
+
+namespace rigup {
+namespace {
+
+constexpr const char* usual_image_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// Writes as much of a tree as activation scripts can see, as cheaply as that can be done.
+void write_for_activation(Tree tree, const fs::path& folder) {
+    const auto has_scripts = [](const Node& node) { return node.path.starts_with("etc/conda/activate.d/"); };
+    const bool needs_everything = std::ranges::any_of(tree.nodes, has_scripts);
+    std::vector<const Node*> nodes;
+    for (auto& node : tree.nodes) {
+        if (node.entry != nullptr && node.entry->content.blob != 0 && !has_scripts(node)) {
+            node = {.path = node.path,
+                    .kind = EntryKind::symlink,
+                    .text = node.package->blob_path(node.entry->content.blob)};
+        }
+        if (needs_everything || node.path.starts_with("etc/conda/")) {
+            nodes.push_back(&node);
+        }
+    }
+    write_nodes(nodes, tree.placement, folder);
+}
+
+} // namespace
+
+BasedToolchain::BasedToolchain(const Recipe& recipe, const Toolchain& toolchain, std::string engine, Fetcher& fetcher,
+                               const Variables& host)
+    : recipe_(recipe), toolchain_(toolchain), engine_(std::move(engine)), fetcher_(fetcher), host_(host) {
+    require_plain_prefix(recipe.image.prefix);
+    fetcher.store();
+    if (recipe.base) {
+        const std::string digest = value_of(toolchain.choices, base_digest_choice);
+        if (digest.empty()) {
+            throw recipe.base.origin.error("the lock does not pin this base").with_hint("run `rigup lock`");
+        }
+        base_ = std::make_unique<BaseImage>(recipe.base_reference, digest, recipe.platform, fetcher.cache(),
+                                            fetcher.http(), host);
+    }
+}
+
+bool BasedToolchain::is_runnable() const {
+    return base_ && recipe_.platform == Platform::host();
+}
+
+Sandbox& BasedToolchain::sandbox() {
+    if (!sandbox_) {
+        const auto find_bubblewrap = [&] {
+            auto found = find_program("bwrap", host_);
+            return found ? std::move(*found) : HelperPrograms(fetcher_).prefix_with("bubblewrap") / "bin/bwrap";
+        };
+        sandbox_ = open_sandbox(engine_, *base_, find_bubblewrap, fetcher_.cache(), host_);
+    }
+    return *sandbox_;
+}
+
+/// Activation runs on this machine in a stand-in for the prefix, so it needs no namespace and works for any
+/// platform. The stand-in's path is then replaced by the real one.
+EnvironmentChange BasedToolchain::activation(const Variables& start) {
+    Artifacts packages = toolchain_.packages;
+    std::erase_if(packages, [](const auto& package) { return package->kind != Artifact::Kind::conda; });
+    const std::string& prefix = recipe_.image.prefix;
+    const fs::path record = fetcher_.cache().layers() / sha256_of(identity_of(packages) + prefix + variant_text(start));
+    if (auto cached = load_record<EnvironmentChange>(record)) {
+        return std::move(*cached);
+    }
+    const TemporaryDirectory stand_in(fs::canonical(fs::temp_directory_path()));
+    fetcher_.store().with_packages(installation_order(packages), [&](const auto& stored) {
+        write_for_activation(build_tree(toolchain_, stored, stand_in.path()), stand_in.path());
+    });
+    EnvironmentChange change = activate(stand_in.path(), start, fetcher_.reporter());
+    for (auto& [name, value] : change.set) {
+        value = replace_all(value, stand_in.path().native(), prefix);
+    }
+    make_directories(record.parent_path());
+    save_record(record, change);
+    return change;
+}
+
+Variables BasedToolchain::variables(Audience audience) {
+    Variables start = base_ ? base_->image().variables() : Variables();
+    start.emplace("PATH", usual_image_path);
+    return toolchain_environment(activation(start), recipe_, toolchain_, start, audience).applied_to(start);
+}
+
+Installed BasedToolchain::install(Prefix& folder) {
+    const std::string& prefix = recipe_.image.prefix;
+    const auto run = [&](Command command) {
+        Confined confined{.mounts = {{folder.path(), prefix}}};
+        if (command.directory != prefix) {
+            confined.mounts.push_back({command.directory, command.directory});
+        }
+        if (command.arguments.front() == "bash" && base_->index().find("bin/bash") == nullptr) {
+            command.arguments.front() = "sh";
+        }
+        command.variables.emplace("HOME", "/tmp");
+        confined.command = std::move(command);
+        return sandbox().run(confined);
+    };
+    const InstallOptions options{.run_scripts = recipe_.run_scripts,
+                                 .venue = {.prefix = prefix,
+                                           .variables = base_->image().variables(),
+                                           .run = run,
+                                           .identity = base_->image().manifest.digest},
+                                 .build_variables = [&] { return variables(Audience::this_machine); }};
+    return rigup::install(toolchain_, folder, options, fetcher_);
+}
+
+} // namespace rigup
