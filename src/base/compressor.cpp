@@ -14,7 +14,8 @@ namespace {
 
 constexpr size_t frame_size = 4 * mebibyte;
 constexpr size_t most_frames_at_once = 6;
-constexpr int zstd_level = 1;
+/// Level 3 makes CUDA images 7% smaller, and compresses at little over half the speed.
+constexpr int zstd_level = 2;
 constexpr int gzip_level = 2;
 
 } // namespace

@@ -260,21 +260,6 @@ std::optional<FileStatus> status_of(const fs::path& path) {
     return status_at(AT_FDCWD, path.c_str());
 }
 
-void read_once(const File& file, const Sink& sink) {
-    constexpr off_t step = 32 * mebibyte;
-    off_t position = 0;
-    off_t dropped = 0;
-    FileSource source(file);
-    pump(source, [&](std::string_view bytes) {
-        sink(bytes);
-        position += std::ssize(bytes);
-        if (position - dropped >= step) {
-            posix_fadvise(file.descriptor(), dropped, step, POSIX_FADV_DONTNEED);
-            dropped += step;
-        }
-    });
-}
-
 File nameless_file(std::string_view bytes) {
     const Handle<FILE, std::fclose> nameless(std::tmpfile());
     if (!nameless) {

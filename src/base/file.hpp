@@ -119,8 +119,6 @@ private:
 
 /// Does not follow a symlink. Nothing when there is no such file.
 std::optional<FileStatus> status_of(const fs::path& path);
-/// Shows `sink` a whole file without filling the page cache with a big one.
-void read_once(const File& file, const Sink& sink);
 /// A nameless file, positioned at the start of `bytes`.
 File nameless_file(std::string_view bytes);
 /// Also reads pipes.

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 namespace rigup::cli {
 namespace {
 
@@ -62,7 +64,9 @@ int run_app(const Strings& words) {
         }
         Reporter reporter(style_for(invocation.arguments, variables));
         Session session(invocation.arguments, variables, reporter);
-        return invocation.command->run(session, invocation.arguments);
+        const int status = invocation.command->run(session, invocation.arguments);
+        // Output is flushed as it is printed, and freeing the indexes would take a sixth of `rigup lock`.
+        std::quick_exit(status);
     } catch (const Error& error) {
         return fail(error);
     } catch (const std::exception& error) {

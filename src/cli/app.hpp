@@ -4,7 +4,7 @@
 
 namespace rigup::cli {
 
-/// Runs one command line, and returns the exit status.
+/// Runs one command line. Ends the process, or returns its exit status.
 int run_app(const Strings& words);
 
 } // namespace rigup::cli

@@ -74,7 +74,8 @@ const Lock& Session::relock(const Updates& updates) {
     const fs::path path = lock_path();
     const bool exists = fs::exists(path);
     const Lock old = exists ? load_lock(path) : Lock();
-    lock_ = std::make_unique<Lock>(resolve_project(project(), old, updates, fetcher(), variables_));
+    helpers_ = std::make_unique<HelperPrograms>(fetcher());
+    lock_ = std::make_unique<Lock>(resolve_project(project(), old, updates, fetcher(), *helpers_, variables_));
     const std::string text = format_lock(*lock_);
     if (exists && text == format_lock(old)) {
         reporter_.info("{} is up to date", fs::proximate(path).string());
@@ -130,6 +131,8 @@ FileLock Session::install(Prefix& prefix, bool thorough) {
                                  .venue = {.prefix = prefix.path(), .variables = variables_},
                                  .build_variables = [&] { return environment(prefix).applied_to(variables_); }};
     const Toolchain& locked = toolchain();
+    // The indexes that locking read would add to the install's memory.
+    helpers_.reset();
     FileLock in_use = rigup::install(locked, prefix, options, fetcher()).in_use;
     if (const auto [written, removed] = prefix.changes(); written + removed > 0) {
         reporter_.info("Installed {} in {}: {} written, {} removed", counted(locked.packages.size(), "package"),

@@ -48,6 +48,7 @@ private:
     Reporter& reporter_;
     std::unique_ptr<Project> project_;
     std::unique_ptr<Fetcher> fetcher_;
+    std::unique_ptr<HelperPrograms> helpers_;
     std::unique_ptr<Lock> lock_;
 };
 

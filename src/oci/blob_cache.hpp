@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/bulk_writer.hpp"
+#include "base/bulk_io.hpp"
 #include "base/digest.hpp"
 #include "oci/image.hpp"
 

@@ -6,6 +6,7 @@
 #include "outputs/layers.hpp"
 
 #include <list>
+#include <semaphore>
 
 namespace rigup {
 namespace {
@@ -40,6 +41,8 @@ public:
           writer_(way_to(prefix_, based.base() != nullptr ? based.base()->index() : RootIndex()), options.compression,
                   blobs, fetcher_.cache().layers()) {}
 
+    const Variables& variables() const { return variables_; }
+
     std::vector<oci::Layer> write_layers(size_t most) {
         Artifacts artifacts = toolchain_.packages;
         const auto sdist = std::ranges::find(artifacts, Artifact::Kind::sdist, &Artifact::kind);
@@ -54,6 +57,7 @@ public:
         const auto write = [&](const std::vector<StoredPackage>& packages) {
             Tree tree = build_tree(toolchain_, packages, prefix_);
             apply_scripts(tree);
+            variables_ = based_.variables(Audience::any_machine);
             for (auto& job : early_layers_) {
                 job.wait();
             }
@@ -73,7 +77,9 @@ private:
         }
         const std::scoped_lock lock(jobs_mutex_);
         early_layers_.push_back(std::async(std::launch::async, [this, package] {
-            const std::scoped_lock turn(early_turn_);
+            early_turns_.acquire();
+            const auto give_back = [](std::counting_semaphore<>* turns) { turns->release(); };
+            const std::unique_ptr<std::counting_semaphore<>, decltype(give_back)> turn(&early_turns_);
             const Tree tree = build_tree(toolchain_, std::span(&package, 1), prefix_);
             const auto layers = plan_layers(tree, most_layers);
             if (!layers.empty()) {
@@ -115,8 +121,9 @@ private:
     Fetcher& fetcher_;
     LayerWriter writer_;
     std::unique_ptr<TemporaryDirectory> scratch_;
+    Variables variables_;
     std::mutex jobs_mutex_;
-    std::mutex early_turn_;
+    std::counting_semaphore<> early_turns_{2};
     std::list<std::future<void>> early_layers_;
 };
 
@@ -130,9 +137,9 @@ oci::Image build_image(BasedToolchain& toolchain, const ImageOptions& options, c
                              .user = recipe.image.user,
                              .workdir = recipe.image.workdir,
                              .created = options.created};
-    additions.layers =
-        ImageBuilder(toolchain, options, blobs).write_layers(most_layers - std::min(most_layers, base.layers.size()));
-    additions.variables = toolchain.variables(Audience::any_machine);
+    ImageBuilder builder(toolchain, options, blobs);
+    additions.layers = builder.write_layers(most_layers - std::min(most_layers, base.layers.size()));
+    additions.variables = builder.variables();
     additions.labels["org.rigup.lock"] = "sha256:" + sha256_of(format_lock({{toolchain.toolchain()}}));
     additions.labels["org.rigup.variant"] = variant_text(recipe.variant);
     return oci::assemble_image(base, additions, blobs);

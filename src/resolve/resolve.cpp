@@ -82,8 +82,8 @@ void share_records(Lock& lock) {
 /// Runs the sources in order, each for all variants at once.
 class ProjectResolver {
 public:
-    ProjectResolver(std::vector<Job>& jobs, Fetcher& fetcher, const Variables& variables)
-        : jobs_(jobs), fetcher_(fetcher), variables_(variables), helpers_(fetcher), redist_(fetcher.documents()),
+    ProjectResolver(std::vector<Job>& jobs, Fetcher& fetcher, HelperPrograms& helpers, const Variables& variables)
+        : jobs_(jobs), fetcher_(fetcher), variables_(variables), helpers_(helpers), redist_(fetcher.documents()),
           measurer_(fetcher), uv_(fetcher.cache(), helpers_, variables) {}
 
     void run() {
@@ -178,7 +178,7 @@ private:
     std::vector<Job>& jobs_;
     Fetcher& fetcher_;
     const Variables& variables_;
-    HelperPrograms helpers_;
+    HelperPrograms& helpers_;
     /// The digest and the glibc, by reference, pin and platform.
     Memo<std::tuple<std::string, std::string, Platform>, std::pair<std::string, std::string>> bases_;
     Memo<std::string, Artifacts> solutions_;
@@ -190,7 +190,7 @@ private:
 } // namespace
 
 Lock resolve_project(const Project& project, const Lock& old, const Updates& updates, Fetcher& fetcher,
-                     const Variables& variables) {
+                     HelperPrograms& helpers, const Variables& variables) {
     require_locked(updates.names, old);
     Lock lock;
     std::vector<Job> jobs;
@@ -207,7 +207,7 @@ Lock resolve_project(const Project& project, const Lock& old, const Updates& upd
     }
     if (!jobs.empty()) {
         fetcher.store();
-        ProjectResolver(jobs, fetcher, variables).run();
+        ProjectResolver(jobs, fetcher, helpers, variables).run();
     }
     for (auto& job : jobs) {
         job.result.sort_packages();

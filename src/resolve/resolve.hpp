@@ -1,6 +1,6 @@
 #pragma once
 
-#include "provision/fetcher.hpp"
+#include "provision/helper_programs.hpp"
 #include "recipe/project.hpp"
 
 namespace rigup {
@@ -13,6 +13,6 @@ struct Updates {
 
 /// Locks every platform and variant. What the old lock has stays, as far as it still fits.
 Lock resolve_project(const Project& project, const Lock& old, const Updates& updates, Fetcher& fetcher,
-                     const Variables& variables);
+                     HelperPrograms& helpers, const Variables& variables);
 
 } // namespace rigup

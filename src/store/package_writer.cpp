@@ -1,6 +1,6 @@
 #include "store/package_writer.hpp"
 
-#include "base/bulk_writer.hpp"
+#include "base/bulk_io.hpp"
 #include "base/error.hpp"
 
 #include <fcntl.h>

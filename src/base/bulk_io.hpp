@@ -25,4 +25,7 @@ private:
     std::unique_ptr<DirectQueue> queue_;
 };
 
+/// Shows `sink` a whole file. What a big one does not have in the page cache is read past it, for the same reason.
+void read_once(const File& file, const Sink& sink);
+
 } // namespace rigup

@@ -1,8 +1,10 @@
-#include "base/bulk_writer.hpp"
+#include "base/bulk_io.hpp"
 
 #include "base/memory.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <deque>
@@ -16,6 +18,16 @@ namespace {
 constexpr uint64_t direct_threshold = 32 * mebibyte;
 constexpr size_t block_size = 2 * mebibyte;
 constexpr size_t queue_depth = 6;
+
+/// Not open for a small file, or where the filesystem has no direct access.
+File open_direct(const File& file, uint64_t size, int access) {
+    return {size >= direct_threshold ? open(file.name().c_str(), access | O_DIRECT | O_CLOEXEC) : -1, file.name()};
+}
+
+bool is_in_page_cache(const File& file, uint64_t offset) {
+    unsigned char state = 0;
+    return mincore(Pages(file, offset, 1).data(), 1, &state) != 0 || (state & 1U) != 0;
+}
 
 } // namespace
 
@@ -97,10 +109,8 @@ private:
 };
 
 BulkWriter::BulkWriter(const File& file, uint64_t expected_size) : file_(file) {
-    if (expected_size >= direct_threshold) {
-        if (File direct(open(file.name().c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC), file.name()); direct) {
-            queue_ = std::make_unique<DirectQueue>(file, std::move(direct));
-        }
+    if (File direct = open_direct(file, expected_size, O_WRONLY)) {
+        queue_ = std::make_unique<DirectQueue>(file, std::move(direct));
     }
 }
 
@@ -119,6 +129,22 @@ void BulkWriter::finish() {
     if (queue_) {
         queue_->finish(offset_);
     }
+}
+
+void read_once(const File& file, const Sink& sink) {
+    const uint64_t size = file.status().size;
+    uint64_t offset = 0;
+    if (const File direct = open_direct(file, size, O_RDONLY)) {
+        const Pages block(block_size);
+        for (; offset + block_size <= size; offset += block_size) {
+            const bool was_read = !is_in_page_cache(file, offset) &&
+                                  pread(direct.descriptor(), block.data(), block_size, static_cast<off_t>(offset)) ==
+                                      static_cast<ssize_t>(block_size);
+            sink(block.view().substr(0, was_read ? block_size : file.read_at(offset, block.data(), block_size)));
+        }
+    }
+    FileSource rest(file, offset);
+    pump(rest, sink);
 }
 
 } // namespace rigup
