@@ -16,13 +16,14 @@ function(rigup_folder folder)
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-rigup_folder(base LIBRARIES LibArchive::LibArchive libdeflate::libdeflate_shared LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal
+rigup_folder(base LIBRARIES ${archive_libraries} libdeflate::libdeflate_shared LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::isal
                             PkgConfig::zstd spdlog::spdlog yaml-cpp::yaml-cpp)
 target_link_libraries(rigup_base PUBLIC fmt::fmt Threads::Threads)
 target_include_directories(rigup_base SYSTEM PUBLIC ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(rigup_base PUBLIC RIGUP_VERSION="${PROJECT_VERSION}")
 
-rigup_folder(net USES base LIBRARIES CURL::libcurl OpenSSL::SSL)
+rigup_folder(net USES base LIBRARIES OpenSSL::SSL ${CMAKE_DL_LIBS})
+target_include_directories(rigup_net SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_compile_definitions(rigup_net PRIVATE RIGUP_DEFAULT_CONDA="${RIGUP_DEFAULT_CONDA}"
                                              RIGUP_DEFAULT_PYPI="${RIGUP_DEFAULT_PYPI}")
 

@@ -105,7 +105,7 @@ std::optional<fs::path> find_program(const std::string& name, const Variables& v
         return name;
     }
     for (const auto& folder : split(variables.contains("PATH") ? variables.at("PATH") : "/usr/bin:/bin", ":")) {
-        const fs::path candidate = fs::path(folder) / name;
+        fs::path candidate = fs::path(folder) / name;
         if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) {
             return candidate;
         }

@@ -151,7 +151,7 @@ std::string Origin::describe() const {
 Yaml Yaml::parse(std::string_view document, const fs::path& name) {
     YamlBuilder builder(name);
     try {
-        std::istringstream stream{std::string(document)};
+        std::istringstream stream{document.contains('\n') ? std::string(document) : replace_all(document, "\r", "\n")};
         YAML::Parser parser(stream);
         // yaml-cpp yields empty documents without end for some malformed text.
         for (size_t count = 0; parser.HandleNextDocument(builder); ++count) {
@@ -166,9 +166,12 @@ Yaml Yaml::parse(std::string_view document, const fs::path& name) {
         throw builder.origin_at(error.mark)
             .error("this is not valid YAML")
             .because(error.msg)
-            .with_hint(line.contains("${{")  ? "inside [ ] or { }, put quotes around a value that has ${{ }}"
-                       : line.contains('\t') ? "indent with spaces, not tabs"
-                                             : "");
+            .with_hint(line.contains("${{") ? "inside [ ] or { }, put quotes around a value that has ${{ }}"
+                       : document.contains("\u00A0")
+                           ? "the file has no-break spaces, as text copied from a web page does; retype them"
+                       : document.contains("```") ? "remove the ``` lines of Markdown"
+                       : line.contains('\t')      ? "indent with spaces, not tabs"
+                                                  : "");
     }
     return builder.take_document();
 }

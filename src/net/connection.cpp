@@ -1,8 +1,8 @@
 #include "net/connection.hpp"
 
 #include "base/url.hpp"
+#include "net/libcurl.hpp"
 
-#include <curl/curl.h>
 #include <openssl/ssl.h>
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ std::string system_certificates() {
 }
 
 HttpError transport_error(CURLcode code, std::string_view detail) {
-    Error error("{}", detail.empty() ? curl_easy_strerror(code) : detail);
+    Error error("{}", detail.empty() ? libcurl().easy_strerror(code) : detail);
     switch (code) {
     case CURLE_FILE_COULDNT_READ_FILE: return {Error("there is no such file"), HttpError::Kind::absent};
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -68,7 +68,7 @@ x509_store_st* TrustStore::get() {
 struct Connection::Exchange {
     Connection& connection;
     const Request& request;
-    Handle<curl_slist, curl_slist_free_all> headers;
+    std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, libcurl().slist_free_all};
     std::array<char, CURL_ERROR_SIZE> detail{};
     bool announced = false;
     bool is_refused = false;
@@ -136,75 +136,75 @@ struct Connection::Exchange {
 };
 
 Connection::Connection(TrustStore& trust, std::string netrc)
-    : trust_(trust), netrc_(std::move(netrc)), curl_(curl_easy_init()) {}
+    : trust_(trust), netrc_(std::move(netrc)), curl_(libcurl().easy_init()) {}
 
 Connection::~Connection() {
-    curl_easy_cleanup(curl_);
+    libcurl().easy_cleanup(curl_);
 }
 
 void Connection::configure(Exchange& exchange, const std::string& user_info) {
     const Request& request = exchange.request;
-    curl_easy_reset(curl_);
-    curl_easy_setopt(curl_, CURLOPT_URL, request.url.c_str());
-    curl_easy_setopt(curl_, CURLOPT_PROTOCOLS_STR, "https,http,file");
-    curl_easy_setopt(curl_, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl_, CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("http:") ? "https,http" : "https");
-    curl_easy_setopt(curl_, CURLOPT_USERAGENT, "rigup/" RIGUP_VERSION);
-    curl_easy_setopt(curl_, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl_, CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
-    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME,
-                     request.method == "PUT" ? commit_timeout_seconds : stall_timeout_seconds);
-    curl_easy_setopt(curl_, CURLOPT_BUFFERSIZE, request.compressible ? 32L * 1024 : 256L * 1024);
-    curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, exchange.detail.data());
-    curl_easy_setopt(curl_, CURLOPT_WRITEFUNCTION, &Exchange::receive);
-    curl_easy_setopt(curl_, CURLOPT_WRITEDATA, &exchange);
-    curl_easy_setopt(curl_, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl_, CURLOPT_XFERINFOFUNCTION, &Exchange::should_stop);
-    curl_easy_setopt(curl_, CURLOPT_XFERINFODATA, &exchange);
-    curl_easy_setopt(curl_, CURLOPT_CAINFO, nullptr);
-    curl_easy_setopt(curl_, CURLOPT_CAPATH, nullptr);
-    curl_easy_setopt(curl_, CURLOPT_SSL_CTX_FUNCTION, &Exchange::share_trust);
-    curl_easy_setopt(curl_, CURLOPT_SSL_CTX_DATA, &trust_);
+    libcurl().easy_reset(curl_);
+    const auto set = [this](CURLoption option, auto value) { libcurl().easy_setopt(curl_, option, value); };
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "https,http,file");
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("http:") ? "https,http" : "https");
+    set(CURLOPT_USERAGENT, "rigup/" RIGUP_VERSION);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, request.method == "PUT" ? commit_timeout_seconds : stall_timeout_seconds);
+    set(CURLOPT_BUFFERSIZE, request.compressible ? 32L * 1024 : 256L * 1024);
+    set(CURLOPT_ERRORBUFFER, exchange.detail.data());
+    set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
+    set(CURLOPT_WRITEDATA, &exchange);
+    set(CURLOPT_NOPROGRESS, 0L);
+    set(CURLOPT_XFERINFOFUNCTION, &Exchange::should_stop);
+    set(CURLOPT_XFERINFODATA, &exchange);
+    set(CURLOPT_CAINFO, nullptr);
+    set(CURLOPT_CAPATH, nullptr);
+    set(CURLOPT_SSL_CTX_FUNCTION, &Exchange::share_trust);
+    set(CURLOPT_SSL_CTX_DATA, &trust_);
     if (request.method == "HEAD") {
-        curl_easy_setopt(curl_, CURLOPT_NOBODY, 1L);
+        set(CURLOPT_NOBODY, 1L);
     } else if (request.method != "GET") {
         const uint64_t size = request.body_file != nullptr ? request.body_file->status().size : request.body.size();
-        curl_easy_setopt(curl_, CURLOPT_UPLOAD, 1L);
-        curl_easy_setopt(curl_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-        curl_easy_setopt(curl_, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(size));
-        curl_easy_setopt(curl_, CURLOPT_UPLOAD_BUFFERSIZE, 512L * 1024);
-        curl_easy_setopt(curl_, CURLOPT_READFUNCTION, &Exchange::supply);
-        curl_easy_setopt(curl_, CURLOPT_READDATA, &exchange);
-        curl_easy_setopt(curl_, CURLOPT_SEEKFUNCTION, &Exchange::rewind);
-        curl_easy_setopt(curl_, CURLOPT_SEEKDATA, &exchange);
-        exchange.headers.reset(curl_slist_append(nullptr, "Expect:"));
+        set(CURLOPT_UPLOAD, 1L);
+        set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+        set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(size));
+        set(CURLOPT_UPLOAD_BUFFERSIZE, 512L * 1024);
+        set(CURLOPT_READFUNCTION, &Exchange::supply);
+        set(CURLOPT_READDATA, &exchange);
+        set(CURLOPT_SEEKFUNCTION, &Exchange::rewind);
+        set(CURLOPT_SEEKDATA, &exchange);
+        exchange.headers.reset(libcurl().slist_append(nullptr, "Expect:"));
     }
     if (!user_info.empty()) {
         const auto [user, password] = cut(user_info, ":");
-        curl_easy_setopt(curl_, CURLOPT_USERNAME, percent_decode(user).c_str());
-        curl_easy_setopt(curl_, CURLOPT_PASSWORD, percent_decode(password).c_str());
+        set(CURLOPT_USERNAME, percent_decode(user).c_str());
+        set(CURLOPT_PASSWORD, percent_decode(password).c_str());
     } else if (!netrc_.empty()) {
-        curl_easy_setopt(curl_, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
-        curl_easy_setopt(curl_, CURLOPT_NETRC_FILE, netrc_.c_str());
+        set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+        set(CURLOPT_NETRC_FILE, netrc_.c_str());
     }
     if (request.compressible) {
-        curl_easy_setopt(curl_, CURLOPT_ACCEPT_ENCODING, "");
+        set(CURLOPT_ACCEPT_ENCODING, "");
     }
     if (request.end > 0) {
-        curl_easy_setopt(curl_, CURLOPT_RANGE, fmt::format("{}-{}", request.begin, request.end - 1).c_str());
+        set(CURLOPT_RANGE, fmt::format("{}-{}", request.begin, request.end - 1).c_str());
     }
     for (const auto& line : request.headers) {
-        exchange.headers.reset(curl_slist_append(exchange.headers.release(), line.c_str()));
+        exchange.headers.reset(libcurl().slist_append(exchange.headers.release(), line.c_str()));
     }
-    curl_easy_setopt(curl_, CURLOPT_HTTPHEADER, exchange.headers.get());
+    set(CURLOPT_HTTPHEADER, exchange.headers.get());
 }
 
 Response Connection::send(const Request& request, const std::string& user_info) {
     Exchange exchange{*this, request};
     configure(exchange, user_info);
-    const CURLcode code = curl_easy_perform(curl_);
-    curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, nullptr);
+    const CURLcode code = libcurl().easy_perform(curl_);
+    libcurl().easy_setopt(curl_, CURLOPT_ERRORBUFFER, nullptr);
     if (exchange.failure) {
         std::rethrow_exception(exchange.failure);
     }
@@ -220,7 +220,7 @@ Response Connection::send(const Request& request, const std::string& user_info) 
 
 std::string Connection::header(const char* name) const {
     curl_header* found = nullptr;
-    return curl_easy_header(curl_, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+    return libcurl().easy_header(curl_, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
 }
 
 Response Connection::describe_response() const {
@@ -230,9 +230,9 @@ Response Connection::describe_response() const {
                       .last_modified = header("Last-Modified")};
     const char* url = nullptr;
     curl_off_t length = -1;
-    curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response.status);
-    curl_easy_getinfo(curl_, CURLINFO_EFFECTIVE_URL, &url);
-    curl_easy_getinfo(curl_, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    libcurl().easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response.status);
+    libcurl().easy_getinfo(curl_, CURLINFO_EFFECTIVE_URL, &url);
+    libcurl().easy_getinfo(curl_, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     response.url = url;
     if (response.status == 206) {
         response.file_size = parse_count(cut(header("Content-Range"), "/").second);
@@ -265,7 +265,7 @@ HttpError Connection::status_error(const Response& response, std::string_view bo
                        : permanent);
     error.response = response;
     curl_off_t seconds = 0;
-    curl_easy_getinfo(curl_, CURLINFO_RETRY_AFTER, &seconds);
+    libcurl().easy_getinfo(curl_, CURLINFO_RETRY_AFTER, &seconds);
     error.retry_after = std::chrono::seconds(seconds);
     return error;
 }

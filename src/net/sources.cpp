@@ -2,8 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/url.hpp"
-
-#include <curl/curl.h>
+#include "net/libcurl.hpp"
 
 namespace rigup {
 namespace {
@@ -111,14 +110,14 @@ bool Sources::may_use_plain_http(std::string_view url) const {
 }
 
 std::string resolve_url(const std::string& base, const std::string& reference) {
-    const Handle<CURLU, curl_url_cleanup> url(curl_url());
+    const std::unique_ptr<CURLU, void (*)(CURLU*)> url(libcurl().url(), libcurl().url_cleanup);
     char* text = nullptr;
-    if (curl_url_set(url.get(), CURLUPART_URL, base.c_str(), 0) != CURLUE_OK ||
-        curl_url_set(url.get(), CURLUPART_URL, replace_all(reference, " ", "%20").c_str(), 0) != CURLUE_OK ||
-        curl_url_get(url.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
+    if (libcurl().url_set(url.get(), CURLUPART_URL, base.c_str(), 0) != CURLUE_OK ||
+        libcurl().url_set(url.get(), CURLUPART_URL, replace_all(reference, " ", "%20").c_str(), 0) != CURLUE_OK ||
+        libcurl().url_get(url.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
         throw Error("`{}` is not a usable link", without_credentials(without_query(reference)));
     }
-    const Handle<char, curl_free> owned(text);
+    const std::unique_ptr<char, void (*)(void*)> owned(text, libcurl().free);
     return text;
 }
 

@@ -27,7 +27,7 @@ public:
         if (name.starts_with("sha256:")) {
             return read_document(blob_name(name));
         }
-        const std::string text = read_document("index.json");
+        std::string text = read_document("index.json");
         const Json index = parse_object(text, "its index.json");
         Strings tags;
         Strings digests;

@@ -82,14 +82,13 @@ private:
         if (removals_.contains(node.path) && is_folder_there) {
             replaced_folders_.push_back(node.path);
         }
-        if (!status || removals_.contains(node.path)) {
-            write(node);
-            note_module(node.path);
-        } else if (is_folder(node) != is_folder_there) {
+        const bool is_free = !status || removals_.contains(node.path);
+        if (!is_free && is_folder(node) != is_folder_there) {
             throw in_the_way(node.path);
-        } else if (is_folder(node)) {
-            plan_.unwritten.push_back(expected_path(node, tree_.placement));
-        } else if (condition != Condition::edited || (repair_ && (old != nullptr || state_.identity.empty()))) {
+        }
+        const bool may_replace =
+            condition != Condition::edited || (repair_ && (old != nullptr || state_.identity.empty()));
+        if (is_free || (may_replace && !is_folder(node))) {
             write(node);
             note_module(node.path);
         } else {

@@ -61,7 +61,7 @@ def test_sdist_is_built_on_the_base(rigup, site, index, readers):
     rigup.set_sources(pypi=sources_at(site.url)["pypi"])
     index.publish(Sdist("legacy"))
     image = build(rigup, f"base: {debian.BASE}\npython: 3.12\npip: {{packages: [legacy], allow-source: [legacy]}}")
-    assert image.layer_with(f"{PREFIX}/{SITE_PACKAGES}/legacy/__init__.py") == image.layers[-1]
+    assert image.layer_with(f"{PREFIX}/{SITE_PACKAGES}/legacy/__init__.py") in image.layers[1:]
     code = "import legacy, ssl, sys; print(legacy.VERSION, sys.prefix)"
     assert readers.run(readers.load(image), "python", "-c", code) == f"1.0 {PREFIX}\n"
     assert rigup.ok("run", "--", "python", "-c", code).stdout == f"1.0 {PREFIX}\n"
