@@ -36,7 +36,10 @@ ArchiveReader::~ArchiveReader() {
 
 void ArchiveReader::open() {
     if (format_ != Format::zip_stream) {
-        archive_read_support_format_tar(archive_);
+        format_ == Format::raw ? archive_read_support_format_raw(archive_) : archive_read_support_format_tar(archive_);
+        if (format_ != Format::tar) {
+            archive_read_support_format_empty(archive_);
+        }
         archive_read_support_filter_gzip(archive_);
         archive_read_support_filter_bzip2(archive_);
         archive_read_support_filter_xz(archive_);

@@ -17,6 +17,8 @@ public:
         tar,
         /// A tar whose paths may start at the root.
         layer,
+        /// One member: the stream itself, decompressed if it is compressed.
+        raw,
         /// By local headers alone, which lack modes, and without checking CRCs.
         zip_stream,
     };

@@ -15,9 +15,11 @@
 namespace rigup {
 namespace {
 
-constexpr uint64_t direct_threshold = 32 * mebibyte;
+constexpr uint64_t direct_threshold = 16 * mebibyte;
 constexpr size_t block_size = 2 * mebibyte;
 constexpr size_t queue_depth = 6;
+/// A disk that takes a block in this time is about as fast as the page cache, and leaves the processor free.
+constexpr std::chrono::milliseconds patience(3);
 
 /// Not open for a small file, or where the filesystem has no direct access.
 File open_direct(const File& file, uint64_t size, int access) {
@@ -66,7 +68,9 @@ private:
     void submit(uint64_t offset) {
         filled_ = 0;
         std::unique_lock lock(mutex_);
-        if (pending_.size() >= queue_depth) {
+        const auto has_room = [&] { return pending_.size() < queue_depth; };
+        is_worth_waiting_ = is_worth_waiting_ && drained_.wait_for(lock, patience, has_room);
+        if (!has_room()) {
             lock.unlock();
             cached_.write_at(offset, {current_.data(), block_size});
             return;
@@ -94,6 +98,7 @@ private:
             lock.lock();
             spare_.push_back(std::move(block.memory));
             pending_.pop_front();
+            drained_.notify_one();
         }
     }
 
@@ -103,6 +108,8 @@ private:
     size_t filled_ = 0;
     std::mutex mutex_;
     std::condition_variable_any changed_;
+    std::condition_variable drained_;
+    bool is_worth_waiting_ = true;
     std::deque<Block> pending_;
     std::vector<Pages> spare_;
     std::jthread writer_{[this](const std::stop_token& stop) { write_pending(stop); }};
@@ -145,6 +152,14 @@ void read_once(const File& file, const Sink& sink) {
     }
     FileSource rest(file, offset);
     pump(rest, sink);
+}
+
+void copy_file(const File& source, const File& target) {
+    const uint64_t size = source.status().size;
+    target.reserve(size);
+    BulkWriter writer(target, size);
+    read_once(source, [&](std::string_view bytes) { writer.write(bytes); });
+    writer.finish();
 }
 
 } // namespace rigup

@@ -28,4 +28,7 @@ private:
 /// Shows `sink` a whole file. What a big one does not have in the page cache is read past it, for the same reason.
 void read_once(const File& file, const Sink& sink);
 
+/// `target` must be empty.
+void copy_file(const File& source, const File& target);
+
 } // namespace rigup

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -160,15 +159,6 @@ void File::reserve(uint64_t size) const {
 
 bool File::clone_from(const File& source) const {
     return ioctl(descriptor_, clone_request, source.descriptor_) == 0;
-}
-
-void File::copy_from(const File& source) const {
-    off_t offset = 0;
-    while (const ssize_t count = TEMP_FAILURE_RETRY(sendfile(descriptor_, source.descriptor_, &offset, gibibyte))) {
-        if (count < 0) {
-            throw os_error("cannot copy {} to {}", source.name_, name_);
-        }
-    }
 }
 
 void File::keep_across_exec() const {

@@ -58,7 +58,6 @@ public:
     void reserve(uint64_t size) const;
     /// Shares the blocks of `source`; false where the filesystem can't.
     bool clone_from(const File& source) const;
-    void copy_from(const File& source) const;
     /// Lets the programs that this process starts or becomes have the descriptor.
     void keep_across_exec() const;
 

@@ -9,9 +9,9 @@ std::map<std::string, StringMap> parse_ini(std::string_view file) {
         const auto line = trim(raw);
         if (line.starts_with('[')) {
             section = trim(line, "[] ");
-        } else if (line.contains('=') && !line.starts_with('#') && !line.starts_with(';')) {
-            const auto [key, value] = cut(line, "=");
-            sections[section][std::string(trim(key))] = trim(value);
+        } else if (const size_t at = line.find_first_of("=:");
+                   at != std::string_view::npos && line.find_first_of("#;") != 0) {
+            sections[section][std::string(trim(line.substr(0, at)))] = trim(line.substr(at + 1));
         }
     }
     return sections;

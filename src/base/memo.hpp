@@ -29,6 +29,12 @@ public:
         }
     }
 
+    /// Whether `get` has been called for the key.
+    bool has(const Key& key) {
+        const std::scoped_lock lock(mutex_);
+        return slots_.contains(key);
+    }
+
 private:
     struct Slot {
         std::mutex mutex;

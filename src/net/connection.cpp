@@ -188,6 +188,9 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
         set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
         set(CURLOPT_NETRC_FILE, netrc_.c_str());
     }
+    if (request.is_for_registry && is_loopback(request.url)) {
+        set(CURLOPT_PROXY, "");
+    }
     if (request.compressible) {
         set(CURLOPT_ACCEPT_ENCODING, "");
     }

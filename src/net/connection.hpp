@@ -52,6 +52,8 @@ struct Request {
     const File* body_file = nullptr;
     /// Lets the server compress the body for the way.
     bool compressible = false;
+    /// Reaches loopback without the proxy, as container tools do.
+    bool is_for_registry = false;
     std::stop_token stop;
     /// Called before the first bytes of a successful reply.
     std::function<void(const Response&)> on_response;

@@ -68,7 +68,7 @@ std::string Authorizer::fetch_token(const StringMap& challenge) {
     }
     std::string text;
     std::string form = "service=" + percent_encode(value_of(challenge, "service"));
-    Request request{.url = realm, .on_data = [&](std::string_view bytes) {
+    Request request{.url = realm, .is_for_registry = true, .on_data = [&](std::string_view bytes) {
                         if (text.append(bytes).size() > largest_token) {
                             throw Error("the token service's answer is too large");
                         }
@@ -117,6 +117,7 @@ void Authorizer::answer(const std::string& challenge) {
 }
 
 Response Authorizer::send(Request request) {
+    request.is_for_registry = true;
     const Strings headers = request.headers;
     for (int challenges = 0;; ++challenges) {
         std::unique_lock lock(mutex_);

@@ -116,7 +116,7 @@ void place_blob(const fs::path& cached, const fs::path& target) {
     if (const std::string link = staged.file().name() + ".link"; folder.make_hard_link(fs::absolute(link), cached)) {
         rename_path(link, target);
     } else {
-        staged.file().copy_from(source);
+        copy_file(source, staged.file());
         staged.commit();
     }
 }

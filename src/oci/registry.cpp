@@ -18,7 +18,7 @@ const std::string& Registry::repository_url() {
     std::string api = fmt::format("https://{}/v2/", api_host(reference_));
     const auto answers = [&](const std::string& url) {
         try {
-            http_.send({.url = url});
+            http_.send({.url = url, .is_for_registry = true});
         } catch (HttpError& error) {
             // Servers answer 400 to plain HTTP on a TLS port.
             error.kind = error.response.status == 400 ? HttpError::Kind::transient : error.kind;

@@ -1,5 +1,6 @@
 #include "outputs/tree_writer.hpp"
 
+#include "base/bulk_io.hpp"
 #include "base/digest.hpp"
 #include "base/parallel.hpp"
 #include "tree/render.hpp"
@@ -70,13 +71,18 @@ private:
 
     OwnedPath write_private(const Node& node, const std::string& name) {
         const File file = create(node, name);
+        BulkWriter writer(file, stored_size(node));
+        if (stored_size(node) >= big_file_size && is_relocated(node) && node.entry->relocation == Relocation::binary) {
+            file.reserve(stored_size(node));
+        }
         Checksum checksum;
         uint64_t size = 0;
         render(node, reader_.read(node), placement_, [&](std::string_view bytes) {
-            file.write(bytes);
+            writer.write(bytes);
             checksum.update(bytes);
             size += bytes.size();
         });
+        writer.finish();
         file.set_mtime(node.mtime);
         return owned_path(node, placement_, size, checksum.finish());
     }
@@ -93,7 +99,7 @@ private:
         }
         const File file = create(node, name);
         if (const File source = File::read_only(stored); method != Method::clone || !file.clone_from(source)) {
-            file.copy_from(source);
+            copy_file(source, file);
         }
         file.set_mtime(node.mtime);
     }
@@ -162,14 +168,18 @@ std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const 
     std::ranges::stable_sort(batches, std::greater(), &Batch::cost);
 
     std::vector<OwnedPath> written(nodes.size());
-    parallel_for(batches.size(), [&](size_t batch) {
-        const std::string path = batches[batch].folder.empty() ? "." : std::string(batches[batch].folder);
-        root.make_directories(path);
-        FolderWriter writer(root.open_child(path, O_RDONLY | O_DIRECTORY), placement);
-        for (const size_t i : batches[batch].nodes) {
-            written[i] = writer.write(*nodes[i], methods[i]);
-        }
-    });
+    // The extra threads keep the cores busy while big files wait for the disk.
+    parallel_for(
+        batches.size(),
+        [&](size_t batch) {
+            const std::string path = batches[batch].folder.empty() ? "." : std::string(batches[batch].folder);
+            root.make_directories(path);
+            FolderWriter writer(root.open_child(path, O_RDONLY | O_DIRECTORY), placement);
+            for (const size_t i : batches[batch].nodes) {
+                written[i] = writer.write(*nodes[i], methods[i]);
+            }
+        },
+        core_count() + 2);
     return written;
 }
 

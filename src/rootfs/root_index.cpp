@@ -7,6 +7,9 @@
 
 #include <fcntl.h>
 
+#include <array>
+#include <span>
+
 namespace rigup {
 namespace {
 
@@ -19,10 +22,34 @@ struct ListedMember : ArchiveReader::Member {
     std::string glibc;
 };
 
+/// A layer's tar. Some tools, umoci among them, leave out the padding after its last file, and runtimes accept that.
+class PaddedTar final : public Source {
+public:
+    explicit PaddedTar(Source& layer)
+        : decompressed_(layer, ArchiveReader::Format::raw), has_ended_(!decompressed_.next()) {}
+
+    std::string_view read() override {
+        if (has_ended_) {
+            return {};
+        }
+        const auto bytes = decompressed_.read();
+        size_ += bytes.size();
+        has_ended_ = bytes.empty();
+        return has_ended_ ? std::string_view(zeros_.data(), -size_ % zeros_.size()) : bytes;
+    }
+
+private:
+    ArchiveReader decompressed_;
+    bool has_ended_;
+    uint64_t size_ = 0;
+    std::array<char, 512> zeros_{};
+};
+
 void for_each_member(const fs::path& layer, const std::function<void(ListedMember, Source&)>& visit) {
     const File file = File::read_only(layer);
     FileSource bytes(file);
-    ArchiveReader tar(bytes, ArchiveReader::Format::layer);
+    PaddedTar padded(bytes);
+    ArchiveReader tar(padded, ArchiveReader::Format::layer);
     for (uint32_t number = 0; auto member = tar.next(); ++number) {
         if (number > most_archive_entries) {
             throw Error("a layer has more than {} entries", most_archive_entries);

@@ -11,7 +11,6 @@ from devtools.mirror import conda, repodata
 from devtools.paths import MIRROR
 from support.cuda import CUDA_HOME_PATHS
 from support.real import assert_builds_a_kernel
-from support.runner import EXAMPLES
 from support.trees import snapshot
 
 ENVIRONMENTS = [
@@ -59,7 +58,7 @@ def assert_same_as_micromambas(rigup, micromamba):
 @pytest.mark.real("reference")
 def test_reference_toolchain(rigup, micromamba):
     """One test, because each install takes gigabytes."""
-    rigup.install((EXAMPLES / "cuda-wheel-build.yaml").read_text())
+    rigup.install("extends: cuda-wheel-build")
     assert rigup.differences() == []
     assert_same_as_micromambas(rigup, micromamba)
     assert all((rigup.prefix / path).exists() for path in CUDA_HOME_PATHS)

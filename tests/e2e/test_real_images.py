@@ -28,7 +28,7 @@ def own_packages(rigup, site, tool):
 @pytest.mark.parametrize("auth", ["token"])
 def test_reference_toolchain(rigup, readers, registry):
     """One test, because each copy takes gigabytes."""
-    rigup.recipe(f"{(EXAMPLES / 'cuda-wheel-build.yaml').read_text()}base: {debian.BASE}\n")
+    rigup.recipe(f"extends: cuda-wheel-build\nbase: {debian.BASE}\n")
     rigup.write("saxpy.cu", (EXAMPLES / "cuda/saxpy.cu").read_text())
     log_in(rigup, registry.address)
     reference = f"{registry.address}/cuda-wheel-build:12.9"

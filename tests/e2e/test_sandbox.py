@@ -150,6 +150,12 @@ def test_root_follows_the_rules_of_layers(base, sandbox, compression):
     assert sandbox.sh("cd /data && cat replaced && stat -c ' %a' sealed && test linked -ef twin") == "new 755\n"
 
 
+def test_layer_that_ends_with_its_last_files_bytes(base, sandbox):
+    """As `umoci insert` writes them."""
+    base.publish(busybox_layer(), tar_bytes({"last": "unpadded"}).rstrip(b"\0"))
+    assert sandbox.sh("cat /last") == "unpadded"
+
+
 def test_root_with_a_device_and_an_unreadable_file(base, sandbox):
     attributes = {"dev/null": {"type": tarfile.CHRTYPE, "devmajor": 1, "devminor": 3}, "etc/shadow": {"mode": 0}}
     base.publish(busybox_layer(), layer({"dev/null": "", "etc/shadow": "locked"}, attributes))

@@ -124,7 +124,14 @@ void Candidates::load(const Strings& names) {
             fresh.push_back(&*entry);
         }
     }
-    parallel_for(fresh.size(), [&](size_t i) { load_one(fresh[i]->first, fresh[i]->second); }, connection_count);
+    // Later variants find nearly every name read already, and starting threads would be most of their time.
+    const auto is_unread = [&](const auto* entry) {
+        return !channels_.has_records(priority_.front() / request_.platform.conda_subdir, entry->first);
+    };
+    const size_t unread = std::ranges::count_if(fresh, is_unread);
+    parallel_for(
+        fresh.size(), [&](size_t i) { load_one(fresh[i]->first, fresh[i]->second); },
+        std::min(unread, connection_count));
 }
 
 const std::vector<const Record*>& Candidates::named(const std::string& name) {

@@ -17,6 +17,8 @@ public:
     void open(const std::vector<Location>& channels, const Platform& platform);
     /// Of a package that comes in both formats, only the .conda.
     const Records& records(const Location& folder, const std::string& name);
+    /// Whether `records` would have nothing of its own to fetch.
+    bool has_records(const Location& folder, const std::string& name) { return records_.has({folder, name}); }
     Strings names(const Location& folder);
 
     Http& http() const { return documents_.http(); }
