@@ -17,7 +17,7 @@ namespace {
 
 constexpr uint64_t direct_threshold = 16 * mebibyte;
 constexpr size_t block_size = 2 * mebibyte;
-constexpr size_t queue_depth = 6;
+constexpr size_t queue_depth = 4;
 /// A disk that takes a block in this time is about as fast as the page cache, and leaves the processor free.
 constexpr std::chrono::milliseconds patience(3);
 

@@ -168,7 +168,7 @@ std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const 
     std::ranges::stable_sort(batches, std::greater(), &Batch::cost);
 
     std::vector<OwnedPath> written(nodes.size());
-    // The extra threads keep the cores busy while big files wait for the disk.
+    // The extra thread keeps the cores busy while a big file waits for the disk.
     parallel_for(
         batches.size(),
         [&](size_t batch) {
@@ -179,7 +179,7 @@ std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const 
                 written[i] = writer.write(*nodes[i], methods[i]);
             }
         },
-        core_count() + 2);
+        core_count() + 1);
     return written;
 }
 
