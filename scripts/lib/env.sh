@@ -38,7 +38,7 @@ pinned_micromamba() {
 
 # Prints the path of micromamba, mamba or conda.
 conda_client() {
-  type -P micromamba || type -P mamba || type -P conda || pinned_micromamba
+  type -P "${machine_conda_client:-}" || type -P micromamba || type -P mamba || type -P conda || pinned_micromamba
 }
 
 # ensure_env DIR SPECFILE: creates DIR from conda-forge, unless it was made from the same specs.
@@ -74,5 +74,8 @@ ensure_tools() {
 # Puts the development tools first on PATH, and the devtools package on Python's path.
 use_tools() {
   ensure_tools || return
+  # The tools' own micromamba trusts only conda-forge's certificates, not this machine's.
+  machine_conda_client=$(conda_client) || return
+  export machine_conda_client
   export PATH=$repo_root/build/tools/bin:$PATH PYTHONPATH=$repo_root/scripts PYTHONNOUSERSITE=1
 }
