@@ -138,6 +138,7 @@ struct Connection::Exchange {
 Connection::Connection(TrustStore& trust, std::string netrc)
     : trust_(trust), netrc_(std::move(netrc)), curl_(libcurl().easy_init()) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded libcurl already
 Connection::~Connection() {
     libcurl().easy_cleanup(curl_);
 }
@@ -185,7 +186,7 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
         set(CURLOPT_USERNAME, percent_decode(user).c_str());
         set(CURLOPT_PASSWORD, percent_decode(password).c_str());
     } else if (!netrc_.empty()) {
-        set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+        set(CURLOPT_NETRC, CURL_NETRC_OPTIONAL);
         set(CURLOPT_NETRC_FILE, netrc_.c_str());
     }
     if (request.is_for_registry && is_loopback(request.url)) {
