@@ -1,5 +1,5 @@
-# Turns recipes/*.yaml into the initialisers that src/recipe/shipped.cpp includes.
-file(GLOB shipped_recipes CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
+# Turns recipes/*.yaml and images/*.yaml into the initialisers that src/recipe/shipped.cpp includes.
+file(GLOB shipped_recipes CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/recipes/*.yaml" "${PROJECT_SOURCE_DIR}/images/*.yaml")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_recipes})
 
 set(initialisers "")

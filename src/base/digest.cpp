@@ -1,6 +1,9 @@
 #include "base/digest.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
+
+#include <array>
 
 // The one-purpose SHA-256 calls need no provider lookup, which takes longer than a whole `rigup run`.
 #define OPENSSL_SUPPRESS_DEPRECATED
@@ -58,6 +61,16 @@ uint64_t checksum_of(Source& source) {
     Checksum checksum;
     pump(source, [&](std::string_view bytes) { checksum.update(bytes); });
     return checksum.finish();
+}
+
+std::string md5_of(std::string_view bytes) {
+    std::array<char, EVP_MAX_MD_SIZE> digest{};
+    size_t size = 0;
+    if (EVP_Q_digest(nullptr, "MD5", "-fips", bytes.data(), bytes.size(),
+                     reinterpret_cast<unsigned char*>(digest.data()), &size) != 1) {
+        throw Error("OpenSSL has no MD5");
+    }
+    return to_hex({digest.data(), size});
 }
 
 bool is_sha256(std::string_view text) {

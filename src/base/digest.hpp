@@ -35,6 +35,8 @@ std::string sha256_of(std::string_view bytes);
 std::string sha256_of(Source& source);
 uint64_t checksum_of(std::string_view bytes);
 uint64_t checksum_of(Source& source);
+/// For dpkg, which knows files by it.
+std::string md5_of(std::string_view bytes);
 bool is_sha256(std::string_view text);
 
 std::string to_hex(std::string_view bytes);

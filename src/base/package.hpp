@@ -14,7 +14,8 @@ namespace rigup {
 enum class EntryKind : uint8_t { file, directory, symlink, whiteout };
 
 /// What a path is relative to. Python's folders are known only once an interpreter is chosen.
-enum class Anchor : uint8_t { prefix, root, site_packages, python_headers };
+/// `metadata` is for a package manager's eyes, and is not installed as it is.
+enum class Anchor : uint8_t { prefix, root, site_packages, python_headers, metadata };
 
 /// How a file comes to name the prefix that it is installed in.
 enum class Relocation : uint8_t {

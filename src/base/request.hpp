@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/location.hpp"
 #include "base/yaml.hpp"
 
 namespace rigup {
@@ -45,6 +46,32 @@ struct RedistRequest {
     std::vector<Component> components;
     Written reason;
 };
+
+enum class PackageFormat : uint8_t { deb, rpm };
+
+/// An apt or dnf repository.
+struct Repository {
+    /// A source's name, perhaps with a path, or an address. Empty `suite` and `components` make a flat one for apt.
+    Location location;
+    /// Other places that have the same files.
+    std::vector<Location> mirrors;
+    std::string suite;
+    Strings components;
+    /// Files of the keys that may sign it.
+    std::vector<Location> keys;
+    /// As apt counts: the higher wins, whatever the versions.
+    int priority = 500;
+    bool is_unsigned = false;
+    /// dnf's `module_hotfixes`.
+    bool ignores_modules = false;
+    /// Empty for the base's own.
+    Written reason;
+};
+
+/// To dnf the lower number wins, and 99 is the default.
+constexpr int priority_from_dnf(int priority) {
+    return 599 - priority;
+}
 
 /// Runs `work`, which interprets what was written at `origin`, and puts that place before any error.
 template <class Work>

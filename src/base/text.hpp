@@ -50,6 +50,10 @@ Strings lines_of(std::string_view file);
 /// Matches with `*` as the only wildcard.
 bool glob_matches(std::string_view pattern, std::string_view text);
 std::optional<uint64_t> parse_count(std::string_view text);
+/// `40GB`, `1.5 GiB`, `512M` or a count of bytes. GB is 1000 MB; GiB and a bare G are 1024 MiB.
+std::optional<uint64_t> parse_size(std::string_view text);
+/// `5h`, `1h30m`, `90 min` or `45s`, in seconds. A number needs its unit, unless it is 0.
+std::optional<uint64_t> parse_duration(std::string_view text);
 std::string format_bytes(uint64_t bytes);
 /// "1 file", "2 files".
 std::string counted(size_t count, std::string_view noun);

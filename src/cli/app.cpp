@@ -26,6 +26,14 @@ Reporter::Style style_for(const Arguments& arguments, const Variables& variables
 
 } // namespace
 
+std::vector<Subcommand> all_commands() {
+    return {init_command(),   import_command(), lock_command(),   install_command(),    sysroot_command(),
+            image_command(),  run_command(),    shell_command(),  build_command(),      env_command(),
+            host_command(),   doctor_command(), matrix_command(), list_command(),       why_command(),
+            diff_command(),   verify_command(), sbom_command(),   licenses_command(),   export_command(),
+            bundle_command(), cache_command(),  schema_command(), completions_command()};
+}
+
 std::vector<Option> shared_options() {
     using enum Option::Takes;
     return {{"-f,--file", value, "The recipe: a file, or a shipped recipe's name", "FILE"},
@@ -36,6 +44,7 @@ std::vector<Option> shared_options() {
             {"--locked", nothing, "Fail if the lock is missing or stale"},
             {"--frozen", nothing, "Use the lock without checking it against the recipe"},
             {"--offline", nothing, "Use only the cache"},
+            {"--bundle", value, "Take packages and bases from a file that `rigup bundle` made", "FILE"},
             {"--json", nothing, "Print data as JSON"},
             {"-q,--quiet", nothing, "Print only warnings and errors"},
             {"-v,--verbose", nothing, "Also print each request and step"},
@@ -47,10 +56,7 @@ Option prefix_option() {
 }
 
 int run_app(const Strings& words) {
-    const std::vector<Subcommand> commands{init_command(),   lock_command(),   install_command(), run_command(),
-                                           shell_command(),  build_command(),  image_command(),   env_command(),
-                                           matrix_command(), list_command(),   why_command(),     diff_command(),
-                                           verify_command(), export_command(), cache_command()};
+    const std::vector<Subcommand> commands = all_commands();
     const Variables variables = process_variables();
     Invocation invocation;
     const auto fail = [&](const Error& error) {

@@ -43,23 +43,34 @@ struct Subcommand {
     bool takes_command = false;
 };
 
+/// In the order of `rigup --help`.
+std::vector<Subcommand> all_commands();
 /// Accepted before or after any command.
 std::vector<Option> shared_options();
 Option prefix_option();
 
 Subcommand build_command();
+Subcommand bundle_command();
 Subcommand cache_command();
+Subcommand completions_command();
 Subcommand diff_command();
+Subcommand doctor_command();
 Subcommand env_command();
 Subcommand export_command();
+Subcommand host_command();
 Subcommand image_command();
+Subcommand import_command();
 Subcommand init_command();
 Subcommand install_command();
+Subcommand licenses_command();
 Subcommand list_command();
 Subcommand lock_command();
 Subcommand matrix_command();
 Subcommand run_command();
+Subcommand sbom_command();
+Subcommand schema_command();
 Subcommand shell_command();
+Subcommand sysroot_command();
 Subcommand verify_command();
 Subcommand why_command();
 

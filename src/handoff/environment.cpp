@@ -1,20 +1,11 @@
 #include "handoff/environment.hpp"
 
 #include "base/process.hpp"
+#include "handoff/jobs.hpp"
 #include "recipe/expression.hpp"
 #include "toolkits/cuda.hpp"
 
 namespace rigup {
-namespace {
-
-/// What nvcc needs for one of torch's heavier kernels.
-constexpr uint64_t memory_per_job = 4 * gibibyte;
-
-std::string automatic_job_count() {
-    return std::to_string(std::clamp<uint64_t>(memory_size() / memory_per_job, 1, core_quota()));
-}
-
-} // namespace
 
 EnvironmentChange toolchain_environment(EnvironmentChange activation, const Recipe& recipe, const Toolchain& toolchain,
                                         const Variables& caller, Audience audience) {
@@ -52,7 +43,7 @@ EnvironmentChange toolchain_environment(EnvironmentChange activation, const Reci
         if (name != "MAX_JOBS" || lowercase(expanded) != "auto") {
             set[name] = std::move(expanded);
         } else if (audience == Audience::this_machine) {
-            set[name] = automatic_job_count();
+            set[name] = std::to_string(automatic_job_count(recipe));
         }
     }
     std::erase_if(change.unset, [&](const std::string& name) { return set.contains(name); });

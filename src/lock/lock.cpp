@@ -9,7 +9,7 @@
 namespace rigup {
 
 std::string_view name_of(Artifact::Kind kind) {
-    constexpr std::array<std::string_view, 4> names{"conda", "archive", "wheel", "sdist"};
+    constexpr std::array<std::string_view, 6> names{"deb", "rpm", "conda", "archive", "wheel", "sdist"};
     return names.at(std::to_underlying(kind));
 }
 
@@ -41,6 +41,22 @@ const Artifact* Toolchain::find(Artifact::Kind kind, std::string_view name) cons
     const auto found = std::ranges::find_if(
         packages, [&](const auto& package) { return package->kind == kind && package->name == name; });
     return found == packages.end() ? nullptr : found->get();
+}
+
+bool Toolchain::has_root() const {
+    return choices.contains(distribution_choice);
+}
+
+Artifacts Toolchain::root_packages() const {
+    Artifacts chosen = has_root() ? packages : Artifacts();
+    std::erase_if(chosen, [](const auto& package) { return !package->is_system_package(); });
+    return chosen;
+}
+
+Artifacts Toolchain::prefix_packages() const {
+    Artifacts chosen = packages;
+    std::erase_if(chosen, [&](const auto& package) { return package->is_system_package() && has_root(); });
+    return chosen;
 }
 
 void Toolchain::sort_packages() {

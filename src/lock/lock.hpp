@@ -11,12 +11,12 @@ namespace rigup {
 /// One file to download, pinned by its hash.
 struct Artifact {
     /// In the order of installation.
-    enum class Kind : uint8_t { conda, archive, wheel, sdist };
+    enum class Kind : uint8_t { deb, rpm, conda, archive, wheel, sdist };
 
     Kind kind = Kind::conda;
     std::string name;
     std::string version;
-    /// conda's build string, or a wheel's tags.
+    /// conda's build string, a wheel's tags, or the architecture of a deb or an rpm.
     std::string build;
     Location location;
     std::string sha256;
@@ -37,6 +37,11 @@ struct Artifact {
     uint64_t strip = 0;
     std::string into;
 
+    // Debs and rpms only.
+    /// The same file at other addresses, each a source and a path.
+    Strings mirrors;
+
+    bool is_system_package() const { return kind == Kind::deb || kind == Kind::rpm; }
     /// One of NVIDIA's components, which has a layout of its own.
     bool is_redist() const { return kind == Kind::archive && !version.empty(); }
     /// Tells artifacts apart within a lock.
@@ -69,11 +74,20 @@ struct Toolchain {
 
     /// Null when there is no such package.
     const Artifact* find(Artifact::Kind kind, std::string_view name) const;
+    /// Whether its debs or rpms go into a root.
+    bool has_root() const;
+    /// Those debs or rpms, and all the other packages.
+    Artifacts root_packages() const;
+    Artifacts prefix_packages() const;
     void sort_packages();
 };
 
 inline constexpr const char* base_digest_choice = "base-digest";
 inline constexpr const char* base_glibc_choice = "base-glibc";
+/// Such as `debian-12` or `almalinux-8`, for a toolchain whose debs or rpms go into a root and not into the prefix.
+inline constexpr const char* distribution_choice = "distribution";
+/// The base's packages that the toolchain's replace under other names, with spaces between.
+inline constexpr const char* removed_packages_choice = "removed-packages";
 inline constexpr const char* torch_backend_choice = "torch-backend";
 
 struct Lock {

@@ -27,6 +27,7 @@ void optional_fields(auto& artifact, const auto& visit) {
     visit("site-packages", artifact.site_packages);
     visit("strip", artifact.strip);
     visit("into", artifact.into);
+    visit("mirrors", artifact.mirrors);
 }
 
 Json artifact_to_json(const Artifact& artifact) {
@@ -45,7 +46,7 @@ Json artifact_to_json(const Artifact& artifact) {
 
 Artifact::Kind parse_kind(const std::string& text) {
     using enum Artifact::Kind;
-    for (const auto kind : {conda, archive, wheel, sdist}) {
+    for (const auto kind : {deb, rpm, conda, archive, wheel, sdist}) {
         if (name_of(kind) == text) {
             return kind;
         }

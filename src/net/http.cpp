@@ -34,8 +34,19 @@ Http::Http(Sources sources, const Variables& variables, bool offline, Reporter& 
     : sources_(std::move(sources)), trust_(variables), netrc_(find_netrc(variables)), offline_(offline),
       reporter_(reporter) {}
 
-void Http::require_allowed(const std::string& url) const {
-    if (origin_of(url).starts_with("http:") && !sources_.may_use_plain_http(url)) {
+void Http::allow_plain_http(const std::string& url) {
+    const std::scoped_lock lock(mutex_);
+    if (url.starts_with("http:") && !std::ranges::contains(vouched_for_, url)) {
+        vouched_for_.push_back(url);
+    }
+}
+
+void Http::require_allowed(const std::string& url, const std::string& asked_for) const {
+    const auto is_vouched_for = [&] {
+        const std::scoped_lock lock(mutex_);
+        return std::ranges::any_of(vouched_for_, [&](const auto& start) { return asked_for.starts_with(start); });
+    };
+    if (origin_of(url).starts_with("http:") && !sources_.may_use_plain_http(url) && !is_vouched_for()) {
         throw HttpError(Error("plain HTTP is refused for {}", origin_of(url))
                             .with_hint("use https, or name the server under `sources:` in rigup's settings"),
                         HttpError::Kind::permanent);
@@ -46,13 +57,13 @@ Response Http::send(const Request& request) {
     if (offline_ && !request.url.starts_with("file:")) {
         throw HttpError(Error("it is not in the cache, and --offline forbids fetching it"), HttpError::Kind::permanent);
     }
-    require_allowed(request.url);
+    require_allowed(request.url, request.url);
     reporter_.debug("{} {}{}", request.method, sources_.display(request.url),
                     request.end > 0 ? fmt::format(" [{}, {})", request.begin, request.end) : "");
     Request guarded = request;
     guarded.on_response = [&](const Response& response) {
         // It may have been redirected.
-        require_allowed(response.url);
+        require_allowed(response.url, request.url);
         if (request.on_response) {
             request.on_response(response);
         }

@@ -18,8 +18,11 @@ public:
     bool is_offline() const { return offline_; }
     Reporter& reporter() const { return reporter_; }
 
+    /// Lets plain HTTP serve what is under `url`, because a signature or a locked hash vouches for it.
+    void allow_plain_http(const std::string& url);
     /// Throws what a request for `url` would throw before it is sent.
-    void require_allowed(const std::string& url) const;
+    /// `asked_for` is the URL before any redirect.
+    void require_allowed(const std::string& url, const std::string& asked_for = "") const;
     /// One try.
     Response send(const Request& request);
 
@@ -51,7 +54,8 @@ private:
     std::string netrc_;
     bool offline_;
     Reporter& reporter_;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
+    Strings vouched_for_;
     std::vector<std::unique_ptr<Connection>> idle_;
     std::map<std::string, Clock::time_point> troubled_;
 };

@@ -4,6 +4,9 @@
 #include "base/path.hpp"
 #include "base/url.hpp"
 #include "base/yaml.hpp"
+#include "net/apt_sources.hpp"
+
+#include <unistd.h>
 
 namespace rigup {
 namespace {
@@ -34,7 +37,8 @@ Strings addresses_in(const Yaml& value) {
 }
 
 Addresses own_sources(const Yaml& settings) {
-    const Strings names{"conda", "pypi", "pytorch", "nvidia", "rocm", "debian", "ubuntu", "almalinux"};
+    const Strings names{"conda",           "pypi",   "pytorch",      "nvidia",   "rocm", "debian",
+                        "debian-security", "ubuntu", "ubuntu-ports", "almalinux"};
     if (settings.type != Yaml::Type::map && !settings.is_null()) {
         throw settings.origin.error("settings are a map, such as `sources: {{conda: URL}}`");
     }
@@ -89,6 +93,20 @@ Addresses conda_sources(const Variables& variables) {
     return sources;
 }
 
+Addresses apt_sources() {
+    Addresses sources;
+    for (const char* file : {"/etc/apt/sources.list", "/etc/apt/sources.list.d/debian.sources",
+                             "/etc/apt/sources.list.d/ubuntu.sources"}) {
+        for (const auto& source : parse_apt_sources(file, access(file, R_OK) == 0 ? read_file(file) : "")) {
+            const std::string url(trim(source.urls.front(), "/"));
+            if (const std::string name = distribution_source_of(file, url); !name.empty()) {
+                sources.emplace(name, Strings{url});
+            }
+        }
+    }
+    return sources;
+}
+
 std::string pip_index(const Variables& variables) {
     const fs::path home = value_of(variables, "HOME");
     std::string index;
@@ -121,6 +139,7 @@ Settings Settings::load(const Variables& variables) {
     if (!settings.sources.contains("conda")) {
         settings.sources.merge(conda_sources(variables));
     }
+    settings.sources.merge(apt_sources());
     if (!settings.sources.contains("pypi")) {
         if (const std::string index = pip_index(variables); !index.empty()) {
             settings.sources["pypi"] = addresses_in({.type = Yaml::Type::text, .text = index, .key = "index-url"});
@@ -141,11 +160,18 @@ fs::path cache_directory(const Variables& variables) {
 }
 
 Addresses default_addresses() {
-    Addresses addresses{{"conda", {RIGUP_DEFAULT_CONDA}},
-                        {"pypi", {RIGUP_DEFAULT_PYPI}},
-                        {"conda/defaults", {"https://repo.anaconda.com/pkgs/main"}},
-                        {"nvidia", {"https://developer.download.nvidia.com/compute"}},
-                        {"pytorch", {"https://download.pytorch.org/whl"}}};
+    Addresses addresses{
+        {"conda", {RIGUP_DEFAULT_CONDA}},
+        {"pypi", {RIGUP_DEFAULT_PYPI}},
+        {"debian", {RIGUP_DEFAULT_DEBIAN}},
+        {"debian-security", {RIGUP_DEFAULT_DEBIAN_SECURITY}},
+        {"ubuntu", {"http://archive.ubuntu.com/ubuntu", "http://old-releases.ubuntu.com/ubuntu"}},
+        {"ubuntu-ports", {"http://ports.ubuntu.com/ubuntu-ports", "http://old-releases.ubuntu.com/ubuntu"}},
+        {"almalinux", {"https://repo.almalinux.org/almalinux", "https://vault.almalinux.org"}},
+        {"rocm", {"https://repo.radeon.com/rocm"}},
+        {"conda/defaults", {"https://repo.anaconda.com/pkgs/main"}},
+        {"nvidia", {"https://developer.download.nvidia.com/compute"}},
+        {"pytorch", {"https://download.pytorch.org/whl"}}};
     std::erase_if(addresses, [](const auto& entry) { return entry.second.front().empty(); });
     return addresses;
 }

@@ -10,7 +10,7 @@ using Addresses = std::map<std::string, Strings, std::less<>>;
 
 /// What differs between machines.
 struct Settings {
-    /// From rigup's settings file, else from conda's and pip's.
+    /// From rigup's settings file, else from conda's, pip's and apt's.
     Addresses sources;
     /// The ones from rigup's own file.
     Strings named;

@@ -25,6 +25,8 @@ Strings Fetcher::urls(const Artifact& artifact, size_t attempt) {
 
 Package Fetcher::unpack(const Artifact& artifact, Source& archive, ContentSink& sink) const {
     switch (artifact.kind) {
+    case Artifact::Kind::deb:
+    case Artifact::Kind::rpm: throw Error("not available yet");
     case Artifact::Kind::conda: return conda::unpack(artifact, archive, sink);
     case Artifact::Kind::archive: return archives::unpack(artifact, archive, sink);
     case Artifact::Kind::wheel: return wheel::unpack(artifact, archive, sink, reporter());

@@ -9,10 +9,6 @@
 namespace rigup {
 namespace {
 
-bool means_none(const Written& value) {
-    return !value || value.text == "none" || value.text == "cpu";
-}
-
 void require_dotted_version(const Written& value, std::string_view example) {
     if (value && (!is_digit(value.text.front()) || !value.text.contains('.') || !Version::try_parse(value.text) ||
                   value.text.find_first_not_of("0123456789.") != std::string::npos)) {
@@ -136,6 +132,7 @@ std::string RecipeReader::channel(const Yaml& value) {
 
 void RecipeReader::read_base(const Yaml& base) {
     Written written = text(base, "base");
+    recipe_.is_from_scratch = lowercase(written.text) == "scratch" && recipe_.platform.is_linux();
     if (!written || lowercase(written.text) == "scratch" || lowercase(written.text) == "none" ||
         !recipe_.platform.is_linux()) {
         return;
@@ -168,19 +165,38 @@ void RecipeReader::read_image(const Yaml& image) {
     recipe_.image.workdir = text(image["workdir"], "image.workdir").text;
 }
 
-void RecipeReader::read_cuda(const Yaml& cuda) {
-    Written version = word(cuda["version"], "cuda.version");
-    if (cuda["version"].is_null() && !cuda.items.empty() && !std::ranges::contains(cuda.items, "version", &Yaml::key)) {
-        throw cuda.origin.error("`cuda` needs a `version`").with_hint("`version: none` means no toolkit");
+Written RecipeReader::toolkit_version(const Yaml& toolkit) const {
+    if (!toolkit.items.empty() && !std::ranges::contains(toolkit.items, "version", &Yaml::key)) {
+        throw toolkit.origin.error("`{}` needs a `version`", toolkit.key).with_hint("`version: none` means no toolkit");
     }
-    if (means_none(version)) {
+    Written version = word(toolkit["version"], toolkit.key + ".version");
+    return !version || version.text == "none" || version.text == "cpu" ? Written() : version;
+}
+
+void RecipeReader::read_rocm(const Yaml& rocm) {
+    Written version = toolkit_version(rocm);
+    if (!version) {
+        return;
+    }
+    if (version.text != "system") {
+        require_dotted_version(version, "6.2 or 6.2.4");
+    }
+    recipe_.rocm = {.version = std::move(version),
+                    .packages = specs(rocm["packages"], "rocm.packages"),
+                    .arch = specs(rocm["arch"], "rocm.arch"),
+                    .from = word(rocm["from"], "rocm.from", {"apt", "dnf", "conda"})};
+}
+
+void RecipeReader::read_cuda(const Yaml& cuda) {
+    Written version = toolkit_version(cuda);
+    if (!version) {
         return;
     }
     require_dotted_version(version, "12.9 or 12.9.1");
     recipe_.cuda = {.version = std::move(version),
                     .packages = specs(cuda["packages"], "cuda.packages"),
                     .arch = specs(cuda["arch"], "cuda.arch"),
-                    .from = word(cuda["from"], "cuda.from", {"conda", "nvidia"})};
+                    .from = word(cuda["from"], "cuda.from", {"conda", "nvidia", "apt", "dnf"})};
 }
 
 void RecipeReader::read_torch(const Yaml& torch) {
@@ -316,11 +332,14 @@ Recipe RecipeReader::read(const Yaml& merged) && {
     recipe_.run_scripts = word(merged["scripts"], "scripts", {"run", "skip"}).text != "skip";
     read_base(merged["base"]);
     read_image(merged["image"]);
-    recipe_.build.run = expand(merged["build"]["run"], Env::keep_with_prefix);
-    if (const Yaml& workdir = merged["build"]["workdir"]; !workdir.is_null()) {
-        recipe_.build.workdir = path(workdir);
-    }
+    read_build(merged["build"]);
+    read_host(merged["host"]);
     read_cuda(merged["cuda"]);
+    read_rocm(merged["rocm"]);
+    if (recipe_.platform.is_linux()) {
+        recipe_.apt = read_distro(merged["apt"], "apt");
+        recipe_.dnf = read_distro(merged["dnf"], "dnf");
+    }
     read_torch(merged["torch"]);
     read_conda(merged["conda"]);
     read_pip(merged["pip"]);

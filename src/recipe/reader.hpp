@@ -35,6 +35,7 @@ private:
     void read_base(const Yaml& base);
     void read_image(const Yaml& image);
     void read_cuda(const Yaml& cuda);
+    void read_rocm(const Yaml& rocm);
     void read_torch(const Yaml& torch);
     void read_conda(const Yaml& conda);
     void read_pip(const Yaml& pip);
@@ -42,6 +43,20 @@ private:
     void read_env(const Yaml& env);
     void add_conda_package(Yaml package, const std::string& key);
     void add_requirement(const Yaml& line, const std::string& key, WrittenList& list);
+
+    /// Empty for a key that has no version, or `none`.
+    Written toolkit_version(const Yaml& toolkit) const;
+
+    // In machine_keys.cpp.
+    std::optional<uint64_t> size(const Yaml& value, std::string key) const;
+    void read_host(const Yaml& host);
+    void read_build(const Yaml& build);
+
+    // In distro_keys.cpp.
+    bool flag(const Yaml& value, std::string key) const;
+    Location repository_address(const Yaml& value);
+    Repository read_repository(const Yaml& repo, const std::string& key);
+    Recipe::Distro read_distro(const Yaml& distro, const std::string& key);
 
     // In requirement_files.cpp.
     void read_environment_file(const Yaml& name);

@@ -16,6 +16,25 @@ std::string as_set(Strings items) {
     return join(items, "; ");
 }
 
+std::string repositories_text(const std::vector<Repository>& repos) {
+    Strings lines;
+    for (const auto& repo : repos) {
+        Strings words{repo.location.text(), repo.suite, join(repo.components, " ")};
+        for (const auto& mirror : repo.mirrors) {
+            words.push_back("or " + mirror.text());
+        }
+        for (const auto& key : repo.keys) {
+            words.push_back("key " + key.text());
+        }
+        words.push_back(repo.priority == Repository().priority ? "" : fmt::format("priority {}", repo.priority));
+        words.emplace_back(repo.is_unsigned ? "unsigned" : "");
+        words.emplace_back(repo.ignores_modules ? "module-hotfixes" : "");
+        std::erase(words, "");
+        lines.push_back(join(words, " "));
+    }
+    return join(lines, "; ");
+}
+
 } // namespace
 
 StringMap Recipe::lock_inputs() const {
@@ -26,12 +45,20 @@ StringMap Recipe::lock_inputs() const {
                                 (archive.into.empty() ? "" : " into " + archive.into));
     }
     StringMap inputs{{"glibc", glibc.text},
-                     {"base", base.text},
+                     {"base", is_from_scratch ? "scratch" : base.text},
                      {"python", python.text},
                      {"gcc", gcc.text},
                      {"cuda.version", cuda.version.text},
                      {"cuda.packages", as_set(texts_of(cuda.packages))},
                      {"cuda.from", cuda.from.text},
+                     {"rocm.version", rocm.version.text},
+                     {"rocm.packages", as_set(texts_of(rocm.packages))},
+                     {"rocm.from", rocm.from.text},
+                     {"apt.packages", as_set(texts_of(apt.packages))},
+                     {"apt.repos", repositories_text(apt.repos)},
+                     {"dnf.packages", as_set(texts_of(dnf.packages))},
+                     {"dnf.modules", as_set(texts_of(dnf.modules))},
+                     {"dnf.repos", repositories_text(dnf.repos)},
                      {"torch.version", torch.version.text},
                      {"torch.backend", torch.backend.text},
                      {"torch.channel", torch.channel.text},

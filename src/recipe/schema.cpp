@@ -19,8 +19,6 @@ enum class Shape : uint8_t {
     table,
     /// A list of recipes, each with its conditions.
     conditionals,
-    /// Reserved for a source or a command that this version lacks.
-    unsupported,
 };
 
 struct Field {
@@ -60,14 +58,26 @@ const Field& recipe_schema() {
          {"env", table},
          {"when", conditionals},
          {"base"},
-         {"rocm", unsupported},
-         {"apt", unsupported},
-         {"dnf", unsupported},
-         {"host", unsupported},
-         {"build",
+         {"rocm", section, {{"version"}, {"packages", packages}, {"arch", list}, {"from"}}, "version"},
+         {"apt",
           section,
-          {{"run"}, {"workdir"}, {"timeout", unsupported}, {"resume", unsupported}, {"memory-per-job", unsupported}},
-          "run"},
+          {{"packages", packages},
+           {"repos",
+            sections,
+            {{"url"}, {"mirrors", list}, {"suite"}, {"components", list}, {"key", list}, {"priority"}, {"unsigned"}},
+            "url"}},
+          "packages"},
+         {"dnf",
+          section,
+          {{"packages", packages},
+           {"modules", packages},
+           {"repos",
+            sections,
+            {{"url"}, {"mirrors", list}, {"key", list}, {"priority"}, {"unsigned"}, {"module-hotfixes"}},
+            "url"}},
+          "packages"},
+         {"host", section, {{"free-disk", packages}, {"min-free"}, {"swap"}}},
+         {"build", section, {{"run"}, {"workdir"}, {"timeout"}, {"resume", list}, {"memory-per-job"}}, "run"},
          {"image", section, {{"prefix"}, {"labels", table}, {"user"}, {"workdir"}}}}};
     return schema;
 }
@@ -78,9 +88,7 @@ const Field& field_for(const Yaml& value, const Field& section) {
         if (field.key == value.key) {
             return field;
         }
-        if (field.shape != Shape::unsupported) {
-            known.emplace_back(field.key);
-        }
+        known.emplace_back(field.key);
     }
     throw value.origin
         .error("unknown key `{}`{}", value.key, section.key.empty() ? "" : fmt::format(" in `{}`", section.key))
@@ -131,7 +139,7 @@ void normalize(Yaml& value, const Field& field) {
         return;
     }
     switch (field.shape) {
-    case Shape::unsupported: throw value.origin.error("this version of rigup does not support `{}`", field.key);
+
     case Shape::section: normalize_section(value, field); return;
     case Shape::text:
         if (value.type != Yaml::Type::text) {

@@ -4,7 +4,7 @@
 
 namespace rigup {
 
-/// The text of each file in recipes/, by name. Compiled in.
+/// The text of each file in recipes/ and images/, by name. Compiled in.
 StringMap shipped_recipes();
 
 } // namespace rigup

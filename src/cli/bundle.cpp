@@ -1,0 +1,11 @@
+#include "base/error.hpp"
+#include "cli/command.hpp"
+
+namespace rigup::cli {
+
+Subcommand bundle_command() {
+    return {
+        "bundle", "Not available yet", {}, [](Session&, const Arguments&) -> int { throw Error("not available yet"); }};
+}
+
+} // namespace rigup::cli

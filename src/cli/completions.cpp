@@ -1,0 +1,12 @@
+#include "base/error.hpp"
+#include "cli/command.hpp"
+
+namespace rigup::cli {
+
+Subcommand completions_command() {
+    return {"completions", "Not available yet", {}, [](Session&, const Arguments&) -> int {
+                throw Error("not available yet");
+            }};
+}
+
+} // namespace rigup::cli

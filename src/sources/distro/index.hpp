@@ -1,0 +1,60 @@
+#pragma once
+
+// What apt's and dnf's repositories have in common.
+#include "base/request.hpp"
+#include "lock/lock.hpp"
+
+namespace rigup::distro {
+
+/// A name, a capability or a file's absolute path, and the versions of it that are meant.
+struct Relation {
+    enum Comparison : uint8_t { any = 0, greater = 1, equal = 2, less = 4 };
+
+    std::string name;
+    /// A union of comparisons.
+    uint8_t comparison = any;
+    std::string version;
+
+    auto fields(this auto& self) { return std::tie(self.name, self.comparison, self.version); }
+};
+
+/// A plain rule, which rich dependencies are lowered to.
+struct Dependency {
+    /// One of these must be installed; empty when the conditions must never hold.
+    std::vector<Relation> any_of;
+    /// The rule counts only while all of these are installed.
+    std::vector<Relation> when;
+
+    auto fields(this auto& self) { return std::tie(self.any_of, self.when); }
+};
+
+/// A package, in a repository or installed.
+struct Record {
+    /// With the whole version, epoch and release included, and the architecture as `build`. Its `depends` are empty.
+    Artifact artifact;
+    std::vector<Dependency> depends;
+    /// Besides its own name; the files that others may ask for too.
+    std::vector<Relation> provides;
+    std::vector<Relation> conflicts;
+    /// Installed packages, by name, that give way to this one.
+    std::vector<Relation> obsoletes;
+    /// Among several that provide a name, the higher is taken: Debian's Priority.
+    int importance = 0;
+    /// The absolute paths that an installed rpm owns.
+    Strings files;
+};
+
+/// One repository's packages for one platform. Safe from any thread. Records live as long as the index.
+class Index : Immovable {
+public:
+    virtual ~Index() = default;
+
+    /// Every version of the packages that have the name, provide it, or own the file.
+    virtual std::vector<const Record*> providers(const std::string& name) = 0;
+    /// Of the packages themselves.
+    virtual Strings names() const = 0;
+    /// The names of the packages that every root must have.
+    virtual Strings essentials() const { return {}; }
+};
+
+} // namespace rigup::distro
