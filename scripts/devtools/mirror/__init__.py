@@ -1,1 +1,1 @@
-"""Fills a local mirror of real conda packages and wheels, by running micromamba and pip."""
+"""Fills a local mirror of real conda packages, wheels and debs, by running micromamba, pip and apt."""

@@ -21,6 +21,10 @@ def add_base(roots: Sequence[DebianRoot]) -> None:
     LAYOUT.tag(SUITE, LAYOUT.add_index(images))
 
 
+def machine_archives() -> list[str]:
+    return _lines("apt-get", "indextargets", "--format=$(REPO_URI)", "Origin: Debian", "Label: Debian")
+
+
 def _bootstrap(root: DebianRoot) -> bytes:
     last_hook = "extract" if root.variant == "extract" else "customize"
     options = [
@@ -32,8 +36,7 @@ def _bootstrap(root: DebianRoot) -> bytes:
         *(f"--aptopt={line}" for line in _lines("apt-config", "dump", "--no-empty", *NETWORK_OPTIONS)),
     ]
     # Where apt has no Debian archive, as on Ubuntu, mmdebstrap falls back on its own default.
-    archives = _lines("apt-get", "indextargets", "--format=$(REPO_URI)", "Origin: Debian", "Label: Debian")
-    command = ["mmdebstrap", "--quiet", "--format=tar", *options, SUITE, "-", *archives[:1]]
+    command = ["mmdebstrap", "--quiet", "--format=tar", *options, SUITE, "-", *machine_archives()[:1]]
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
 

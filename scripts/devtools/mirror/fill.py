@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from devtools.mirror.apt import add_debs
 from devtools.mirror.conda import add_packages
 from devtools.mirror.debian import add_base
 from devtools.mirror.pypi import add_wheels
-from devtools.mirror.sets import SETS, Conda, DebianRoot, Wheels
+from devtools.mirror.sets import SETS, Conda, DebianRoot, Debs, Wheels
 from devtools.mirror.upstream import Upstream
 from devtools.paths import MIRROR
 
@@ -42,4 +43,6 @@ def _add(name: str) -> None:
         add_wheels(MIRROR, STATE, wheels)
     if roots := [request for request in SETS[name] if isinstance(request, DebianRoot)]:
         add_base(roots)
+    if debs := [request for request in SETS[name] if isinstance(request, Debs)]:
+        add_debs(MIRROR, STATE, debs)
     _stamp(name).write_text(repr(SETS[name]))

@@ -29,6 +29,14 @@ class DebianRoot:
     packages: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Debs:
+    """Names or patterns that apt installs together in an empty root, mirrored with all that they need."""
+
+    packages: tuple[str, ...]
+    architecture: str = "amd64"
+
+
 def manylinux(machine: str) -> tuple[str, ...]:
     """The tags that glibc 2.28 can run: pip does not derive the older ones."""
     numbered = (f"manylinux_2_{minor}_{machine}" for minor in range(28, 16, -1))
@@ -48,8 +56,11 @@ OTHER_PYTHONS = ("3.10", "3.11", "3.13")
 REFERENCE = Conda((*PYTHON, *CUDA, *CUDA_LIBRARIES, "gxx_linux-64=13", "cmake", "ninja"))
 SMALL = Conda((*PYTHON, "pytest", "pygments", "docutils", "sympy", "perl", "tzdata"))
 TORCH = Wheels(("torch==2.8.0",), LINUX_X86_64)
+DEBIAN_MINIMUM = ("?and(?architecture(native),?or(?essential,?priority(required)))", "apt", "usr-is-merged", "usrmerge")
+DEBIAN_BUILD_TOOLS = ("build-essential", "git", "python3-dev")
+DEBIAN_SYSROOT = ("libc6-dev", "libstdc++-12-dev", "zlib1g-dev")
 
-SETS: dict[str, tuple[Conda | Wheels | DebianRoot, ...]] = {
+SETS: dict[str, tuple[Conda | Wheels | DebianRoot | Debs, ...]] = {
     "reference": (REFERENCE,),
     "small": (SMALL,),
     "uv": (Conda((*PYTHON, "uv")), Conda(("python-freethreading", "pip"))),
@@ -70,4 +81,15 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot, ...]] = {
         DebianRoot("amd64", "minbase"),
         DebianRoot("arm64", "extract", ("base-files", "coreutils", "dash")),
     ),
+    "debian": (
+        Debs((*DEBIAN_MINIMUM, *DEBIAN_BUILD_TOOLS, "hello", "pkgconf")),
+        Debs(DEBIAN_SYSROOT, "arm64"),
+    ),
+    "debian-hip": (Debs((*DEBIAN_MINIMUM, "hipcc")),),
+    "sysroots": (
+        *(Conda((f"sysroot_linux-64={glibc}",)) for glibc in ("2.17", "2.28")),
+        Conda(("sysroot_linux-aarch64=2.28", "binutils_impl_linux-aarch64")),
+    ),
+    "cross": (Conda(("sysroot_linux-aarch64=2.28", "gxx_impl_linux-aarch64=14")),),
+    "conda-hip": (Conda(("hip-runtime-amd=6.3",)),),
 }
