@@ -56,7 +56,13 @@ OTHER_PYTHONS = ("3.10", "3.11", "3.13")
 REFERENCE = Conda((*PYTHON, *CUDA, *CUDA_LIBRARIES, "gxx_linux-64=13", "cmake", "ninja"))
 SMALL = Conda((*PYTHON, "pytest", "pygments", "docutils", "sympy", "perl", "tzdata"))
 TORCH = Wheels(("torch==2.8.0",), LINUX_X86_64)
-DEBIAN_MINIMUM = ("?and(?architecture(native),?or(?essential,?priority(required)))", "apt", "usr-is-merged", "usrmerge")
+DEBIAN_MINIMUM = (
+    "?essential ?architecture(amd64)",
+    "?priority(required) ?architecture(amd64)",
+    "apt",
+    "usr-is-merged",
+    "usrmerge",
+)
 DEBIAN_BUILD_TOOLS = ("build-essential", "git", "python3-dev")
 DEBIAN_SYSROOT = ("libc6-dev", "libstdc++-12-dev", "zlib1g-dev")
 
