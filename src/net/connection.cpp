@@ -38,8 +38,11 @@ HttpError transport_error(CURLcode code, std::string_view detail) {
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
     case CURLE_TOO_MANY_REDIRECTS: return {std::move(error), HttpError::Kind::permanent};
-    default: return {std::move(error), HttpError::Kind::transient};
+    default: break;
     }
+    HttpError failure(std::move(error), HttpError::Kind::transient);
+    failure.timed_out = code == CURLE_OPERATION_TIMEDOUT;
+    return failure;
 }
 
 } // namespace
@@ -156,6 +159,10 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
     set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, request.method == "PUT" ? commit_timeout_seconds : stall_timeout_seconds);
+    if (const long patience = request.patience.count(); patience > 0) {
+        set(CURLOPT_CONNECTTIMEOUT, patience);
+        set(CURLOPT_LOW_SPEED_TIME, patience);
+    }
     set(CURLOPT_BUFFERSIZE, request.compressible ? 32L * 1024 : 256L * 1024);
     set(CURLOPT_ERRORBUFFER, exchange.detail.data());
     set(CURLOPT_WRITEFUNCTION, &Exchange::receive);

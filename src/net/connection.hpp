@@ -38,6 +38,7 @@ public:
     std::chrono::seconds retry_after{0};
     /// The next try resumes further on, so this one does not count.
     bool made_progress = false;
+    bool timed_out = false;
 };
 
 struct Request {
@@ -54,11 +55,16 @@ struct Request {
     bool compressible = false;
     /// Reaches loopback without the proxy, as container tools do.
     bool is_for_registry = false;
+    /// If not 0, how long connecting may take, and the transfer may stall.
+    std::chrono::seconds patience{0};
     std::stop_token stop;
     /// Called before the first bytes of a successful reply.
     std::function<void(const Response&)> on_response;
     Sink on_data;
 };
+
+/// One try of a request.
+using Sender = std::function<Response(const Request&)>;
 
 /// The certificates that all connections trust. Parsing them takes longer than a handshake, so it happens once.
 class TrustStore : Immovable {

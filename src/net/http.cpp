@@ -31,8 +31,8 @@ std::string find_netrc(const Variables& variables) {
 } // namespace
 
 Http::Http(Sources sources, const Variables& variables, bool offline, Reporter& reporter)
-    : sources_(std::move(sources)), trust_(variables), netrc_(find_netrc(variables)), offline_(offline),
-      reporter_(reporter) {}
+    : sources_(std::move(sources)), trust_(variables), netrc_(find_netrc(variables)),
+      offline_(offline ? "it is not in the cache, and --offline forbids fetching it" : ""), reporter_(reporter) {}
 
 void Http::allow_plain_http(const std::string& url) {
     const std::scoped_lock lock(mutex_);
@@ -54,8 +54,8 @@ void Http::require_allowed(const std::string& url, const std::string& asked_for)
 }
 
 Response Http::send(const Request& request) {
-    if (offline_ && !request.url.starts_with("file:")) {
-        throw HttpError(Error("it is not in the cache, and --offline forbids fetching it"), HttpError::Kind::permanent);
+    if (is_offline() && !request.url.starts_with("file:")) {
+        throw HttpError(Error("{}", offline_), HttpError::Kind::permanent);
     }
     require_allowed(request.url, request.url);
     reporter_.debug("{} {}{}", request.method, sources_.display(request.url),

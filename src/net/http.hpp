@@ -15,7 +15,9 @@ public:
     Http(Sources sources, const Variables& variables, bool offline, Reporter& reporter);
 
     const Sources& sources() const { return sources_; }
-    bool is_offline() const { return offline_; }
+    bool is_offline() const { return !offline_.empty(); }
+    /// `reason` says why a file can't be had. Not while requests are under way.
+    void go_offline(std::string reason) { offline_ = std::move(reason); }
     Reporter& reporter() const { return reporter_; }
 
     /// Lets plain HTTP serve what is under `url`, because a signature or a locked hash vouches for it.
@@ -52,7 +54,7 @@ private:
     Sources sources_;
     TrustStore trust_;
     std::string netrc_;
-    bool offline_;
+    std::string offline_;
     Reporter& reporter_;
     mutable std::mutex mutex_;
     Strings vouched_for_;

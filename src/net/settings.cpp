@@ -36,32 +36,43 @@ Strings addresses_in(const Yaml& value) {
     return addresses;
 }
 
-Addresses own_sources(const Yaml& settings) {
-    const Strings names{"conda",           "pypi",   "pytorch",      "nvidia",   "rocm", "debian",
-                        "debian-security", "ubuntu", "ubuntu-ports", "almalinux"};
-    if (settings.type != Yaml::Type::map && !settings.is_null()) {
-        throw settings.origin.error("settings are a map, such as `sources: {{conda: URL}}`");
+Addresses own_sources(const Yaml& section) {
+    if (section.type != Yaml::Type::map && !section.is_null()) {
+        throw section.origin.error("`sources` maps each source's name to its addresses");
     }
+    const Strings names = source_names();
     Addresses sources;
-    for (const auto& section : settings.items) {
-        if (lowercase(section.key) != "sources") {
-            throw section.origin.error("unknown setting `{}`", section.key)
-                .with_hint(suggestion_or_list(section.key, {"sources"}));
+    for (const auto& source : section.items) {
+        const auto [name, folder] = cut(source.key, "/");
+        if (!std::ranges::contains(names, lowercase(name))) {
+            throw source.origin.error("unknown source `{}`", name).with_hint(suggestion_or_list(name, names));
         }
-        if (section.type != Yaml::Type::map && !section.is_null()) {
-            throw section.origin.error("`sources` maps each source's name to its addresses");
-        }
-        for (const auto& source : section.items) {
-            const auto [name, folder] = cut(source.key, "/");
-            if (!std::ranges::contains(names, lowercase(name))) {
-                throw source.origin.error("unknown source `{}`", name).with_hint(suggestion_or_list(name, names));
-            }
-            if (auto addresses = addresses_in(source); !addresses.empty()) {
-                sources[join_path(lowercase(name), folder)] = std::move(addresses);
-            }
+        if (auto addresses = addresses_in(source); !addresses.empty()) {
+            sources[join_path(lowercase(name), folder)] = std::move(addresses);
         }
     }
     return sources;
+}
+
+Settings own_settings(const Yaml& file) {
+    if (file.type != Yaml::Type::map && !file.is_null()) {
+        throw file.origin.error("settings are a map, such as `sources: {{conda: URL}}`");
+    }
+    Settings settings;
+    for (const auto& section : file.items) {
+        if (const std::string key = replace_all(lowercase(section.key), "_", "-"); key == "sources") {
+            settings.sources = own_sources(section);
+        } else if (key != "remote-cache") {
+            throw section.origin.error("unknown setting `{}`", section.key)
+                .with_hint(suggestion_or_list(section.key, {"sources", "remote-cache"}));
+        } else if (section.type == Yaml::Type::text) {
+            settings.remote_cache = trim(section.text);
+        } else if (!section.is_null()) {
+            throw section.origin.error("`remote-cache` is one repository, such as registry.example.org/ci/rigup-cache");
+        }
+    }
+    settings.named = keys_of(settings.sources);
+    return settings;
 }
 
 /// Later files win, as in conda.
@@ -133,8 +144,13 @@ Settings Settings::load(const Variables& variables) {
     const fs::path usual = user_folder(variables, "XDG_CONFIG_HOME", ".config") / "rigup/config.yaml";
     Settings settings;
     if (!named.empty() || is_file(usual)) {
-        settings.sources = own_sources(Yaml::load(named.empty() ? usual : named));
-        settings.named = keys_of(settings.sources);
+        settings = own_settings(Yaml::load(named.empty() ? usual : named));
+    }
+    if (const std::string remote(trim(value_of(variables, "RIGUP_REMOTE_CACHE"))); !remote.empty()) {
+        settings.remote_cache = remote;
+    }
+    if (lowercase(settings.remote_cache) == "none") {
+        settings.remote_cache.clear();
     }
     if (!settings.sources.contains("conda")) {
         settings.sources.merge(conda_sources(variables));
@@ -157,6 +173,11 @@ fs::path cache_directory(const Variables& variables) {
         throw Error("there is no folder for the cache, because HOME is not set").with_hint("set RIGUP_CACHE_DIR");
     }
     return fs::weakly_canonical(fs::absolute(caches / "rigup"));
+}
+
+Strings source_names() {
+    return {"conda",           "pypi",   "pytorch",      "nvidia",   "rocm", "debian",
+            "debian-security", "ubuntu", "ubuntu-ports", "almalinux"};
 }
 
 Addresses default_addresses() {

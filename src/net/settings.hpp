@@ -14,12 +14,15 @@ struct Settings {
     Addresses sources;
     /// The ones from rigup's own file.
     Strings named;
+    /// A registry's repository, or empty.
+    std::string remote_cache;
 
     static Settings load(const Variables& variables);
 };
 
 fs::path cache_directory(const Variables& variables);
 
+Strings source_names();
 /// Where each source is when no settings say.
 Addresses default_addresses();
 

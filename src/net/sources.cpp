@@ -15,7 +15,8 @@ std::optional<std::string_view> path_under(std::string_view folder, std::string_
 } // namespace
 
 Sources::Sources(const Settings& settings, StringMap aliases)
-    : configured_(settings.sources), named_(settings.named), aliases_(std::move(aliases)) {}
+    : configured_(settings.sources), named_(settings.named), remote_cache_(settings.remote_cache),
+      aliases_(std::move(aliases)) {}
 
 Strings Sources::urls(const Location& location, size_t first) const {
     if (const auto alias = aliases_.find(location.source); alias != aliases_.end()) {
@@ -39,6 +40,17 @@ Strings Sources::urls(const Location& location, size_t first) const {
     }
     throw Error("this machine has no address for the source `{}`", location.source)
         .with_hint("name one under `sources:` in rigup's settings");
+}
+
+Location Sources::parse(const std::string& text) const {
+    Location location{text, ""};
+    // Of the addresses that fit, the longest comes last.
+    for (const auto& [written, address] : aliases_) {
+        if (const auto rest = path_under(written, text)) {
+            location = {written, std::string(*rest)};
+        }
+    }
+    return location;
 }
 
 Location Sources::locate(std::string_view url) const {
@@ -70,7 +82,7 @@ Location Sources::locate(std::string_view url) const {
 
 Location Sources::named(const std::string& address) const {
     const Location found = locate(address);
-    return defaults_.contains(found.source) ? found : Location{address, ""};
+    return std::ranges::contains(source_names(), found.source) ? found : Location{address, ""};
 }
 
 Location Sources::follow(const Location& folder, const std::string& link) const {

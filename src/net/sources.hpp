@@ -13,6 +13,8 @@ public:
 
     /// In the order to try them, which starts at mirror number `first` and wraps around.
     Strings urls(const Location& location, size_t first = 0) const;
+    /// The reverse of Location::text, as far as `urls` can tell.
+    Location parse(const std::string& text) const;
     Location locate(std::string_view url) const;
     /// An address from the recipe, under its source's name if it spells out where that source is.
     Location named(const std::string& address) const;
@@ -20,6 +22,8 @@ public:
     Location follow(const Location& folder, const std::string& link) const;
     /// Whether rigup's own settings name the source.
     bool is_named(std::string_view source) const { return std::ranges::contains(named_, source); }
+    /// See Settings.
+    const std::string& remote_cache() const { return remote_cache_; }
 
     /// A URL as it may appear in a message.
     std::string display(std::string_view url) const;
@@ -31,6 +35,7 @@ public:
 private:
     Addresses configured_;
     Strings named_;
+    std::string remote_cache_;
     Addresses defaults_ = default_addresses();
     StringMap aliases_;
 };

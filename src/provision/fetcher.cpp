@@ -19,9 +19,23 @@ Store& Fetcher::store() {
 }
 
 Strings Fetcher::urls(const Artifact& artifact, size_t attempt) {
+    if (artifact.is_system_package()) {
+        Strings all = http_.sources().urls(artifact.location);
+        for (const auto& mirror : artifact.mirrors) {
+            all.append_range(http_.sources().urls(http_.sources().parse(mirror)));
+        }
+        // The lock's hash vouches for the file.
+        for (const auto& url : all) {
+            http_.allow_plain_http(url);
+        }
+        std::ranges::rotate(all, all.begin() + static_cast<ptrdiff_t>(attempt % all.size()));
+        return all;
+    }
     const bool is_on_a_page = artifact.kind == Artifact::Kind::wheel || artifact.kind == Artifact::Kind::sdist;
     return is_on_a_page ? pages_.urls(artifact, attempt) : http_.sources().urls(artifact.location, attempt);
 }
+
+void Fetcher::warm_base(const std::string& /*digest*/) {}
 
 Package Fetcher::unpack(const Artifact& artifact, Source& archive, ContentSink& sink) const {
     switch (artifact.kind) {

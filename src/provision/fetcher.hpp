@@ -20,6 +20,8 @@ public:
 
     /// See Download::urls.
     Strings urls(const Artifact& artifact, size_t attempt = 0);
+    /// Puts into the blob cache what the bundle or the remote cache has of the base with this manifest.
+    void warm_base(const std::string& digest);
 
 private:
     Package unpack(const Artifact& artifact, Source& archive, ContentSink& sink) const;

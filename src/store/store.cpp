@@ -6,6 +6,9 @@
 
 namespace rigup {
 uint64_t estimated_unpacked_size(const Artifact& artifact) {
+    if (artifact.is_system_package()) {
+        return artifact.size * 5;
+    }
     return artifact.kind == Artifact::Kind::wheel ? artifact.size / 4 * 7 : artifact.size / 2 * 5;
 }
 

@@ -13,7 +13,7 @@ struct Formats {
     std::function<Package(const Artifact&, Source&, ContentSink&)> unpack;
 };
 
-/// No index gives unpacked sizes; this applies the ratios of real CUDA packages and wheels.
+/// No index gives unpacked sizes; this applies the ratios of real CUDA packages, wheels and debs.
 uint64_t estimated_unpacked_size(const Artifact& artifact);
 
 /// Verified content, by SHA-256. While a store is open, nothing is pruned from it.
