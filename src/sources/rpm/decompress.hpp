@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/stream.hpp"
+
+namespace rigup::rpm {
+
+/// What `input` holds, be it plain or in gzip, bzip2, xz, lzma or zstd.
+std::unique_ptr<Source> decompress(BufferedSource& input);
+
+} // namespace rigup::rpm
