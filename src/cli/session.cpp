@@ -37,10 +37,24 @@ const Project& Session::project() {
     return *project_;
 }
 
+const std::shared_ptr<fleet::Bundle>& Session::bundle() {
+    if (!bundle_ && arguments_.has("--bundle")) {
+        if (arguments_.value("--bundle").empty()) {
+            throw Error("--bundle needs a file").as_usage();
+        }
+        bundle_ = std::make_shared<fleet::Bundle>(arguments_.value("--bundle"), cache(), reporter_);
+    }
+    return bundle_;
+}
+
 Fetcher& Session::fetcher() {
     if (!fetcher_) {
+        const auto& carried = bundle();
         fetcher_ = std::make_unique<Fetcher>(cache(), Sources(Settings::load(variables_), project().addresses()),
                                              variables_, arguments_.has("--offline"), reporter_);
+        if (carried) {
+            fetcher_->use_bundle(carried, carried->name());
+        }
     }
     return *fetcher_;
 }
@@ -50,18 +64,26 @@ fs::path Session::lock_path() {
 }
 
 Error Session::stale_lock(const Strings& reasons) {
-    Error error("the lock {} is stale", fs::proximate(lock_path()).string());
+    const bool is_bundled = bundle_ && !fs::exists(lock_path());
+    Error error = is_bundled ? Error("the bundle {} was made for another recipe", bundle_->name())
+                             : Error("the lock {} is stale", fs::proximate(lock_path()).string());
     for (const auto& reason : std::span(reasons).first(std::min(reasons.size(), reasons_shown))) {
         error = std::move(error).because(reason);
     }
-    return std::move(error).with_hint("run `rigup lock`, and commit the result");
+    return std::move(error).with_hint(bundle_ ? "run `rigup lock` and `rigup bundle` on a machine with a network"
+                                              : "run `rigup lock`, and commit the result");
 }
 
 const Lock& Session::checked_lock() {
-    if (!fs::exists(lock_path())) {
+    const auto& carried = bundle();
+    if (fs::exists(lock_path())) {
+        lock_ = std::make_unique<Lock>(load_lock(lock_path()));
+    } else if (carried && !arguments_.has("--lockfile")) {
+        lock_ = std::make_unique<Lock>(in_context("cannot read the lock in the bundle " + carried->name(),
+                                                  [&] { return parse_lock(carried->lock_text()); }));
+    } else {
         throw Error("the lock {} is missing", fs::proximate(lock_path()).string()).with_hint("run `rigup lock`");
     }
-    lock_ = std::make_unique<Lock>(load_lock(lock_path()));
     if (!arguments_.has("--frozen") || arguments_.has("--check")) {
         if (const Strings reasons = reasons_to_relock(project(), *lock_); !reasons.empty()) {
             throw stale_lock(reasons);
@@ -99,7 +121,8 @@ const Lock& Session::current_lock() {
         return *lock_;
     }
     const bool exists = fs::exists(lock_path());
-    if (arguments_.has("--locked") || arguments_.has("--frozen") || (exists && is_enabled(variables_, "CI"))) {
+    if (arguments_.has("--locked") || arguments_.has("--frozen") || arguments_.has("--bundle") ||
+        (exists && is_enabled(variables_, "CI"))) {
         return checked_lock();
     }
     lock_ = std::make_unique<Lock>(exists ? load_lock(lock_path()) : Lock());
@@ -112,6 +135,21 @@ const Toolchain& Session::toolchain_for(const Recipe& chosen) {
         throw stale_lock({"it lacks " + target_text(chosen.platform, chosen.variant)});
     }
     return *found;
+}
+
+std::vector<fleet::Target> Session::linux_targets() {
+    auto recipes = selection().all(project());
+    std::erase_if(recipes, [](const Recipe* each) { return !each->platform.is_linux(); });
+    if (recipes.empty()) {
+        throw Error("rigup installs Linux toolchains only, and none was chosen")
+            .with_hint("`rigup export` gives a lock to conda, pip and uv");
+    }
+    std::vector<fleet::Target> targets;
+    targets.reserve(recipes.size());
+    for (const Recipe* each : recipes) {
+        targets.push_back({each, &toolchain_for(*each)});
+    }
+    return targets;
 }
 
 Prefix Session::prefix(const std::string& suffix) {

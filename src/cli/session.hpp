@@ -1,6 +1,8 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "fleet/bundle.hpp"
+#include "fleet/target.hpp"
 #include "handoff/activation.hpp"
 #include "outputs/prefix.hpp"
 #include "resolve/resolve.hpp"
@@ -25,13 +27,17 @@ public:
     Fetcher& fetcher();
 
     fs::path lock_path();
-    /// Fails when the lock is missing or stale.
+    /// Fails when the lock is missing or stale. A bundle's own lock stands in for a missing one.
     const Lock& checked_lock();
     /// Resolves what is needed and writes the lock if that changes it.
     const Lock& relock(const Updates& updates);
-    /// The chosen variant, after the lock has been brought up to date as the options allow.
+    /// The lock, brought up to date as the options allow.
+    const Lock& current_lock();
+    /// What that lock has for the chosen variant.
     const Toolchain& toolchain() { return toolchain_for(recipe()); }
     const Toolchain& toolchain_for(const Recipe& chosen);
+    /// Every Linux variant that --platform and --variant leave.
+    std::vector<fleet::Target> linux_targets();
 
     /// `suffix` tells apart the default folders of prefixes that serve different ends.
     Prefix prefix(const std::string& suffix = "");
@@ -40,13 +46,15 @@ public:
     EnvironmentChange environment(const Prefix& prefix);
 
 private:
-    const Lock& current_lock();
+    /// Null without --bundle.
+    const std::shared_ptr<fleet::Bundle>& bundle();
     Error stale_lock(const Strings& reasons);
 
     const Arguments& arguments_;
     const Variables& variables_;
     Reporter& reporter_;
     std::unique_ptr<Project> project_;
+    std::shared_ptr<fleet::Bundle> bundle_;
     std::unique_ptr<Fetcher> fetcher_;
     std::unique_ptr<HelperPrograms> helpers_;
     std::unique_ptr<Lock> lock_;

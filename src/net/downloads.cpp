@@ -21,11 +21,16 @@ public:
         : queue_(queue), ticket_(std::move(ticket)), expected_(expected) {}
     ~VerifiedSource() override { queue_.abandon(ticket_); }
 
-    std::string_view read() override {
+    /// Throws what stopped the transfer.
+    void await_bytes() {
         if (range_.empty() && actual_.empty()) {
             range_ = queue_.next_range(ticket_);
             actual_ = range_.empty() ? hash_.finish() : "";
         }
+    }
+
+    std::string_view read() override {
+        await_bytes();
         if (is_wrong()) {
             throw hash_mismatch(expected_, actual_);
         }
@@ -84,26 +89,28 @@ void consume_first_sound_copy(Http& http, RangeQueue& queue, RangeQueue::Ticket 
     }
 }
 
-} // namespace
+using FirstUrls = std::function<Strings(const Download&)>;
+using Consumer = std::function<void(RangeQueue&, RangeQueue::Ticket, const Download&)>;
 
-void download_all(Http& http, std::vector<Download> downloads) {
+void consume_all(Http& http, std::vector<Download> downloads, const Sender& send, const FirstUrls& urls,
+                 const Consumer& consume_one) {
     std::ranges::stable_sort(downloads, std::greater(), &Download::size);
     uint64_t total = 0;
     for (const auto& download : downloads) {
         total += download.size;
     }
     Progress progress(http.reporter(), "Fetching", total);
-    RangeQueue queue(http, progress);
+    RangeQueue queue(http, progress, send);
     std::vector<RangeQueue::Ticket> tickets;
     tickets.reserve(downloads.size());
     for (const auto& download : downloads) {
-        tickets.push_back(queue.add([&download] { return download.urls(0); }, download.size));
+        tickets.push_back(queue.add([&] { return urls(download); }, download.size));
     }
     std::atomic<bool> has_failed = false;
     const auto consume = [&](size_t i) {
         try {
-            in_context("cannot install " + downloads[i].name,
-                       [&] { consume_first_sound_copy(http, queue, tickets[i], downloads[i]); });
+            in_context(fmt::format("cannot {} {}", downloads[i].purpose, downloads[i].name),
+                       [&] { consume_one(queue, tickets[i], downloads[i]); });
         } catch (...) {
             if (!has_failed.exchange(true)) {
                 queue.abandon_all();
@@ -113,6 +120,38 @@ void download_all(Http& http, std::vector<Download> downloads) {
     };
     // One reader more than cores keeps them busy while another waits for its next range.
     parallel_for(downloads.size(), consume, std::min(core_count() + 1, most_readers));
+}
+
+} // namespace
+
+void download_all(Http& http, std::vector<Download> downloads) {
+    consume_all(
+        http, std::move(downloads), {}, [](const Download& download) { return download.urls(0); },
+        std::bind_front(consume_first_sound_copy, std::ref(http)));
+}
+
+std::vector<Download> download_copies(Http& http, std::vector<Download> downloads, const Copies& copies) {
+    std::mutex mutex;
+    std::vector<Download> missing;
+    const auto consume_or_pass = [&](RangeQueue& queue, RangeQueue::Ticket ticket, const Download& download) {
+        VerifiedSource source(queue, std::move(ticket), download.sha256);
+        try {
+            // A miss is usual here, and should not cost what the consumer sets up.
+            source.await_bytes();
+            consume_blaming_damage(download, source);
+        } catch (const Error& error) {
+            if (!source.is_wrong() && dynamic_cast<const HttpError*>(&error) == nullptr) {
+                throw;
+            }
+            copies.on_failure(download, error);
+            const std::scoped_lock lock(mutex);
+            missing.push_back(download);
+        }
+    };
+    consume_all(
+        http, std::move(downloads), copies.send,
+        [&](const Download& download) { return Strings{copies.url(download)}; }, consume_or_pass);
+    return missing;
 }
 
 } // namespace rigup

@@ -32,7 +32,8 @@ struct RangeQueue::Transfer {
     bool wants_request() const { return started < size && !failure && (started == 0 || server_has_ranges); }
 };
 
-RangeQueue::RangeQueue(Http& http, Progress& progress) : http_(http), progress_(progress) {}
+RangeQueue::RangeQueue(Http& http, Progress& progress, Sender send)
+    : http_(http), progress_(progress), send_(send ? std::move(send) : Sender(std::bind_front(&Http::send, &http))) {}
 
 RangeQueue::~RangeQueue() {
     abandon_all();
@@ -230,7 +231,7 @@ void RangeQueue::fetch(Transfer& transfer, Range* range, uint64_t begin) {
         request.begin = position;
         request.end = position == 0 && end == transfer.size ? 0 : end;
         try {
-            http_.send(request);
+            send_(request);
             if (position < end) {
                 throw HttpError(Error("it ends after {} of the locked {} bytes", position, transfer.size),
                                 HttpError::Kind::transient);

@@ -20,7 +20,8 @@ public:
     struct Transfer;
     using Ticket = std::shared_ptr<Transfer>;
 
-    RangeQueue(Http& http, Progress& progress);
+    /// `send` makes the requests in place of `http`, if given.
+    RangeQueue(Http& http, Progress& progress, Sender send = {});
     ~RangeQueue();
 
     /// `urls` is called once, on the thread that first needs them.
@@ -49,6 +50,7 @@ private:
 
     Http& http_;
     Progress& progress_;
+    Sender send_;
     std::mutex mutex_;
     /// Connections, readers and whole-file replies wait on these, in that order.
     std::condition_variable_any work_available_;

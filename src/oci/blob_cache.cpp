@@ -12,7 +12,8 @@ constexpr size_t parallel_pulls = 6;
 } // namespace
 
 BlobCache::BlobCache(fs::path folder)
-    : folder_(std::move(folder)), sound_mtime_(static_cast<int64_t>(checksum_of(boot_id()) % 1'000'000'000)) {
+    : folder_(std::move(folder)), pins_(std::make_shared<Pins>(folder_)),
+      sound_mtime_(static_cast<int64_t>(checksum_of(boot_id()) % 1'000'000'000)) {
     make_directories(folder_);
 }
 
@@ -33,7 +34,9 @@ Descriptor BlobCache::Writer::commit(std::string media_type, const std::string& 
     writer_.finish();
     staged_.file().set_mode(0444);
     staged_.file().set_mtime(cache_.sound_mtime_);
+    cache_.pins_->pin(hex_of(digest));
     staged_.commit_as(cache_.path_of(digest));
+    note_use(cache_.path_of(digest));
     return {std::move(media_type), digest, size_};
 }
 
@@ -42,6 +45,8 @@ fs::path BlobCache::path_of(const std::string& digest) const {
 }
 
 bool BlobCache::has(const std::string& digest) const {
+    pins_->pin(hex_of(digest));
+    note_use(path_of(digest));
     const auto status = status_of(path_of(digest));
     if (!status || status->mtime_ns == sound_mtime_ * nanoseconds_per_second) {
         return status.has_value();
@@ -51,6 +56,7 @@ bool BlobCache::has(const std::string& digest) const {
         return false;
     }
     file.set_mtime(sound_mtime_);
+    note_use(path_of(digest));
     return true;
 }
 
@@ -64,9 +70,16 @@ Descriptor BlobCache::add(std::string media_type, std::string_view bytes, const 
     return writer.commit(std::move(media_type), expected_digest);
 }
 
+Pins BlobCache::claim(const std::string& what) const {
+    Pins held(folder_);
+    held.own("fetching " + what);
+    return held;
+}
+
 void BlobCache::require(const std::vector<Descriptor>& blobs, ImageSource& source) const {
     const auto fetch = [&](size_t i) {
         const Descriptor& blob = blobs[i];
+        const Pins claimed = claim(blob.digest);
         if (has(blob.digest)) {
             return;
         }

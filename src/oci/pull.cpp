@@ -9,6 +9,7 @@ constexpr int deepest_index = 8;
 
 Descriptor cached_manifest(ImageSource& source, const std::string& name, const BlobCache& blobs) {
     const bool is_digest = name.starts_with("sha256:");
+    const Pins claimed = blobs.claim(name);
     if (is_digest && blobs.has(name)) {
         return {manifest_type, name, blobs.read(name).size()};
     }

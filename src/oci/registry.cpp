@@ -5,20 +5,21 @@
 namespace rigup::oci {
 
 Registry::Registry(Reference reference, Http& http, const Variables& variables)
-    : reference_(std::move(reference)), http_(http), authorizer_(reference_, http, variables) {
+    : reference_(std::move(reference)), http_(http), authorizer_(reference_, http, variables),
+      api_(fmt::format("https://{}/v2/", api_host(reference_))) {
     authorizer_.add_scope(fmt::format("repository:{}:pull", reference_.repository));
 }
 
+void Registry::use_plain_http() {
+    api_ = fmt::format("http://{}/v2/", api_host(reference_));
+    http_.allow_plain_http(api_);
+}
+
 /// A registry on loopback may speak plain HTTP, which only asking shows.
-const std::string& Registry::repository_url() {
-    const std::scoped_lock lock(mutex_);
-    if (!repository_url_.empty()) {
-        return repository_url_;
-    }
-    std::string api = fmt::format("https://{}/v2/", api_host(reference_));
-    const auto answers = [&](const std::string& url) {
+void Registry::find_api(std::chrono::seconds patience) {
+    const auto ask = [&](const std::string& url) {
         try {
-            http_.send({.url = url, .is_for_registry = true});
+            http_.send({.url = url, .is_for_registry = true, .patience = patience});
         } catch (HttpError& error) {
             // Servers answer 400 to plain HTTP on a TLS port.
             error.kind = error.response.status == 400 ? HttpError::Kind::transient : error.kind;
@@ -26,23 +27,39 @@ const std::string& Registry::repository_url() {
                 throw;
             }
         }
+        repository_url_ = url + reference_.repository;
     };
-    http_.try_mirrors(
-        {api},
-        [&](const std::string& url) {
-            try {
-                answers(url);
-            } catch (const HttpError& error) {
-                if (!is_loopback(url) || error.response.status != 0 || error.kind != HttpError::Kind::transient) {
-                    throw;
-                }
-                answers(replace_all(url, "https:", "http:"));
-                api = replace_all(url, "https:", "http:");
-            }
-        },
-        {}, "cannot reach the registry " + reference_.registry);
-    repository_url_ = api + reference_.repository;
+    try {
+        ask(api_);
+    } catch (const HttpError& error) {
+        if (!is_loopback(api_) || !api_.starts_with("https:") || error.response.status != 0 || error.timed_out ||
+            error.kind != HttpError::Kind::transient) {
+            throw;
+        }
+        ask(replace_all(api_, "https:", "http:"));
+    }
+}
+
+const std::string& Registry::repository_url() {
+    const std::scoped_lock lock(mutex_);
+    if (repository_url_.empty()) {
+        http_.try_mirrors(
+            {api_}, [&](const std::string&) { find_api({}); }, {}, "cannot reach the registry " + reference_.registry);
+    }
     return repository_url_;
+}
+
+void Registry::probe(std::chrono::seconds patience) {
+    try {
+        const std::scoped_lock lock(mutex_);
+        find_api(patience);
+    } catch (const HttpError& error) {
+        // One that answers is there, and may only be busy for a moment.
+        if (error.response.status == 0 || error.retry_after > patience) {
+            throw;
+        }
+        repository_url();
+    }
 }
 
 Response Registry::send_retrying(Request request, const std::string& path) {
@@ -58,6 +75,10 @@ Response Registry::send_retrying(Request request, const std::string& path) {
 }
 
 std::string Registry::manifest(const std::string& name) {
+    return document("/manifests/" + (name.empty() ? "latest" : name));
+}
+
+std::string Registry::document(const std::string& path) {
     std::string text;
     send_retrying({.headers = {fmt::format("Accept: {}, {}, application/vnd.docker.distribution.manifest.v2+json, "
                                            "application/vnd.docker.distribution.manifest.list.v2+json",
@@ -69,7 +90,7 @@ std::string Registry::manifest(const std::string& name) {
                                throw Error("the manifest is larger than {}", format_bytes(largest_document));
                            }
                        }},
-                  "/manifests/" + (name.empty() ? "latest" : name));
+                  path);
     return text;
 }
 
@@ -84,7 +105,7 @@ void Registry::read_blob(const Descriptor& blob, const Sink& sink) {
                             position += bytes.size() - skipped;
                             sink(bytes.substr(skipped));
                         }};
-    http_.try_mirrors({repository_url() + "/blobs/" + blob.digest}, [&](const std::string& url) {
+    http_.try_mirrors({blob_url(blob.digest)}, [&](const std::string& url) {
         request.url = url;
         request.begin = position;
         request.end = position > 0 ? blob.size : 0;
@@ -108,8 +129,16 @@ void Registry::prepare_push(const Strings& mount_sources) {
 }
 
 bool Registry::has_blob(const Descriptor& blob) {
+    return exists("/blobs/" + blob.digest, {});
+}
+
+bool Registry::has_manifest(const std::string& name) {
+    return exists("/manifests/" + name, {fmt::format("Accept: {}", manifest_type)});
+}
+
+bool Registry::exists(const std::string& path, const Strings& headers) {
     try {
-        send_retrying({.method = "HEAD"}, "/blobs/" + blob.digest);
+        send_retrying({.headers = headers, .method = "HEAD"}, path);
         return true;
     } catch (const HttpError& error) {
         if (error.kind == HttpError::Kind::absent) {

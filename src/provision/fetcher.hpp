@@ -1,5 +1,6 @@
 #pragma once
 
+#include "provision/depot.hpp"
 #include "sources/wheel/pages.hpp"
 #include "store/store.hpp"
 
@@ -15,8 +16,17 @@ public:
     Http& http() { return http_; }
     Documents& documents() { return documents_; }
     wheel::Pages& pages() { return pages_; }
-    /// From the first call on, the cache is not pruned.
+    /// From the first call on, nothing that this process uses in the cache is pruned.
     Store& store();
+    const oci::BlobCache& blobs();
+
+    /// The bundle, else the remote cache, else null.
+    Depot* depot() const { return depot_.get(); }
+    /// Goes offline, and takes files from `bundle`. Before anything is fetched.
+    void use_bundle(std::shared_ptr<Depot> bundle, const std::string& name);
+    /// As download_all, but from the depot where it can.
+    void download(std::vector<Download> downloads);
+    Download download_of(const ArtifactPtr& artifact, std::string_view purpose, std::function<void(Source&)> consume);
 
     /// See Download::urls.
     Strings urls(const Artifact& artifact, size_t attempt = 0);
@@ -30,6 +40,9 @@ private:
     Http http_;
     Documents documents_;
     wheel::Pages pages_;
+    std::shared_ptr<Depot> depot_;
+    std::once_flag blobs_opened_;
+    std::unique_ptr<oci::BlobCache> blobs_;
     std::once_flag store_opened_;
     std::unique_ptr<Store> store_;
 };

@@ -6,6 +6,10 @@
 
 namespace rigup {
 
+/// The packages of a helper program that a locked toolchain needs; empty for the others, which only locking needs.
+/// Their hashes are compiled in, so that they can come from a remote cache or a bundle and be checked like the rest.
+Artifacts pinned_helper(std::string_view spec, const Platform& platform);
+
 /// Programs that rigup itself runs, installed from conda-forge into the cache. Safe from any thread.
 class HelperPrograms : Immovable {
 public:
@@ -17,6 +21,9 @@ public:
     conda::Channels& channels() { return channels_; }
 
 private:
+    fs::path install_in(const fs::path& folder, const Toolchain& toolchain);
+    Toolchain resolve_once(const std::string& spec, const fs::path& lock_file);
+
     Fetcher& fetcher_;
     conda::Channels channels_;
     Memo<std::string, fs::path> prefixes_;

@@ -1,6 +1,8 @@
 #include "provision/housekeeping.hpp"
 
+#include "base/digest.hpp"
 #include "base/parallel.hpp"
+#include "base/pins.hpp"
 #include "outputs/prefix_state.hpp"
 
 #include <atomic>
@@ -31,52 +33,140 @@ uint64_t remove_all(const std::vector<fs::path>& paths) {
     return freed;
 }
 
-/// What no prefix depends on.
-std::vector<fs::path> give_up_derived_folders(const Cache& cache) {
-    // A root that was half removed under its name would pass for a whole one.
-    if (status_of(cache.roots())) {
-        make_directories(cache.temporary());
-        remove_tree(cache.temporary() / "roots");
-        rename_path(cache.roots(), cache.temporary() / "roots");
-    }
-    return {cache.temporary(), cache.indexes(), cache.blobs(), cache.layers()};
-}
-
 bool is_live(const fs::path& user) {
     return status_of(record_path(user, "")).has_value();
 }
+
+/// What pruning removes as one.
+struct Prunable {
+    /// In the order to remove them. The last one's name is what its users pin.
+    std::vector<fs::path> paths;
+    /// Null for what may go only while no other process has the cache open.
+    const Pins* pins = nullptr;
+    int64_t last_use = 0;
+};
+
+class Pruning {
+public:
+    Pruning(const Cache& cache, Reporter& reporter)
+        : cache_(cache), reporter_(reporter), package_pins_(cache.packages()), blob_pins_(cache.blobs()),
+          one_at_a_time_(cache.root / "v1/prune.lock"), in_use_(cache.use_lock()) {
+        one_at_a_time_.acquire(FileLock::Mode::exclusive, "the cache", reporter);
+        is_alone_ = in_use_.try_acquire(FileLock::Mode::exclusive);
+        if (!is_alone_) {
+            in_use_.acquire(FileLock::Mode::shared, "the cache", reporter);
+            reporter.info("Other commands have the cache open; keeping what they use");
+        }
+    }
+
+    Pruned run(std::optional<uint64_t> max_size) {
+        const std::vector<fs::path> litter = is_alone_ ? find_litter() : std::vector<fs::path>();
+        const TemporaryDirectory bin(cache_.temporary());
+        std::vector<fs::path> binned;
+        // Moved first, because a folder that was half removed under its name would pass for a whole one.
+        const auto discard = [&](const fs::path& path) {
+            rename_path(path, binned.emplace_back(bin.path() / std::to_string(binned.size())));
+        };
+        std::ranges::for_each(litter, discard);
+
+        uint64_t size = summarize_cache(cache_).bytes;
+        for (const Prunable& item : least_recently_used_first(max_size.has_value())) {
+            if (max_size && size <= *max_size) {
+                break;
+            }
+            const std::string name = item.paths.back().filename();
+            if (item.pins != nullptr && !item.pins->try_own(name)) {
+                continue;
+            }
+            for (const auto& path : item.paths) {
+                if (status_of(path)) {
+                    size -= std::min(size, tree_size(path));
+                    discard(path);
+                }
+            }
+            if (item.pins != nullptr) {
+                item.pins->release(name);
+            }
+        }
+        // Deleting takes long, and installs need not wait for it.
+        in_use_.acquire_silently(FileLock::Mode::shared);
+        return {.freed = remove_all(binned), .left = size};
+    }
+
+private:
+    /// What killed processes and removed prefixes left.
+    std::vector<fs::path> find_litter() const {
+        std::vector<fs::path> litter = list_directory(cache_.temporary());
+        std::ranges::copy_if(list_directory(cache_.users()), std::back_inserter(litter), std::not_fn(is_live));
+        std::ranges::copy_if(list_directory(cache_.blobs()), std::back_inserter(litter),
+                             [](const fs::path& file) { return !is_sha256(file.filename().native()); });
+        return litter;
+    }
+
+    std::set<std::string> packages_in_prefixes() const {
+        std::set<std::string> used;
+        for (const auto& user : list_directory(cache_.users())) {
+            try {
+                used.insert_range(is_live(user) ? PrefixState::load(fs::read_symlink(user)).packages : Strings());
+            } catch (const Error& error) {
+                // A prefix works without the store, so its packages may go.
+                reporter_.warn("{}", error.what());
+            }
+        }
+        return used;
+    }
+
+    std::vector<Prunable> least_recently_used_first(bool with_built_wheels) const {
+        std::vector<Prunable> items;
+        const std::set<std::string> used = packages_in_prefixes();
+        for (const auto& package : list_directory(cache_.packages())) {
+            if (!used.contains(package.stem())) {
+                items.push_back({{package}, &package_pins_, last_use_of(package / "manifest")});
+            }
+        }
+        std::set<fs::path> roots_of_bases;
+        for (const auto& blob : list_directory(cache_.blobs())) {
+            // A base's root and listing are named after its manifest, and whoever uses them has that pinned.
+            const fs::path root = cache_.roots() / blob.filename();
+            if (is_sha256(blob.filename().native())) {
+                items.push_back({{root, root.native() + ".index", blob}, &blob_pins_, last_use_of(blob)});
+                roots_of_bases.insert_range(items.back().paths);
+            }
+        }
+        if (is_alone_) {
+            std::vector<fs::path> unpinned = list_directory(cache_.roots());
+            std::erase_if(unpinned, [&](const fs::path& root) { return roots_of_bases.contains(root); });
+            unpinned.insert(unpinned.end(), {cache_.indexes(), cache_.layers()});
+            unpinned.append_range(with_built_wheels ? list_directory(cache_.built()) : std::vector<fs::path>());
+            for (const auto& path : unpinned) {
+                items.push_back({.paths = {path}, .last_use = last_use_of(path)});
+            }
+        }
+        std::ranges::stable_sort(items, {}, &Prunable::last_use);
+        return items;
+    }
+
+    const Cache& cache_;
+    Reporter& reporter_;
+    Pins package_pins_;
+    Pins blob_pins_;
+    FileLock one_at_a_time_;
+    FileLock in_use_;
+    bool is_alone_ = false;
+};
 
 } // namespace
 
 CacheSummary summarize_cache(const Cache& cache) {
     return {.packages = list_directory(cache.packages()).size(),
             .bytes = tree_size(cache.packages()) + tree_size(cache.indexes()) + tree_size(cache.built()) +
-                     tree_size(cache.blobs()) + tree_size(cache.roots()),
+                     tree_size(cache.blobs()) + tree_size(cache.layers()) + tree_size(cache.roots()),
             .prefixes = static_cast<size_t>(std::ranges::count_if(list_directory(cache.users()), is_live))};
 }
 
-uint64_t prune_cache(const Cache& cache, Reporter& reporter) {
-    const FileLock alone = cache.lock(FileLock::Mode::exclusive, reporter);
-    std::vector<fs::path> unwanted = give_up_derived_folders(cache);
-    std::set<std::string> used;
-    for (const auto& user : list_directory(cache.users())) {
-        if (is_live(user)) {
-            try {
-                used.insert_range(PrefixState::load(fs::read_symlink(user)).packages);
-            } catch (const Error& error) {
-                // A prefix works without the store, so its packages may go.
-                reporter.warn("{}", error.what());
-            }
-        } else {
-            unwanted.push_back(user);
-        }
-    }
-    for (const auto& package : list_directory(cache.packages())) {
-        if (!used.contains(package.stem())) {
-            unwanted.push_back(package);
-        }
-    }
-    return remove_all(unwanted);
+Pruned prune_cache(const Cache& cache, std::optional<uint64_t> max_size, Reporter& reporter) {
+    cache.prepare();
+    return Pruning(cache, reporter).run(max_size);
 }
 
 uint64_t clean_cache(const Cache& cache, Reporter& reporter) {
@@ -95,9 +185,15 @@ uint64_t clean_cache(const Cache& cache, Reporter& reporter) {
             reporter.warn("keeping {}, in which a command is running", prefix.string());
         }
     }
+    // A root that was half removed under its name would pass for a whole one.
+    if (status_of(cache.roots())) {
+        make_directories(cache.temporary());
+        remove_tree(cache.temporary() / "roots");
+        rename_path(cache.roots(), cache.temporary() / "roots");
+    }
     std::vector<fs::path> unwanted = list_directory(cache.packages());
-    unwanted.append_range(give_up_derived_folders(cache));
-    unwanted.insert(unwanted.end(), {cache.built(), cache.tools()});
+    unwanted.insert(unwanted.end(),
+                    {cache.temporary(), cache.indexes(), cache.blobs(), cache.layers(), cache.built(), cache.tools()});
     return freed + remove_all(unwanted);
 }
 

@@ -25,8 +25,13 @@ struct Cache {
     fs::path users() const { return root / "v1/users"; }
     /// Prefixes for which no folder was named.
     fs::path prefixes() const { return root / "prefixes"; }
+    /// Which bundle was last found sound.
+    fs::path sound_bundle() const { return root / "v1/bundle"; }
+    /// Commands that read or add to the cache share this lock. What they do not pin goes only while it is free.
+    fs::path use_lock() const { return root / "v1/use.lock"; }
 
-    /// Commands that read or add to the cache share this lock; pruning has it alone.
+    /// Creates the cache. Fails when it is another user's.
+    void prepare() const;
     FileLock lock(FileLock::Mode mode, Reporter& reporter) const;
     void note_user(const fs::path& prefix) const;
 };

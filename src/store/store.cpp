@@ -1,7 +1,6 @@
 #include "store/store.hpp"
 
 #include "base/parallel.hpp"
-#include "net/downloads.hpp"
 #include "store/package_writer.hpp"
 
 namespace rigup {
@@ -14,7 +13,8 @@ uint64_t estimated_unpacked_size(const Artifact& artifact) {
 
 Store::Store(Cache cache, Http& http, Formats formats)
     : cache_(std::move(cache)), http_(http), formats_(std::move(formats)),
-      in_use_(cache_.lock(FileLock::Mode::shared, http.reporter())), fetching_(cache_.root / "v1/fetch.lock") {}
+      in_use_(cache_.lock(FileLock::Mode::shared, http.reporter())), pins_(cache_.packages()),
+      fetching_(cache_.root / "v1/fetch.lock") {}
 
 std::string Store::key_of(const Artifact& artifact) {
     return fmt::format("{}.{}", artifact.sha256, name_of(artifact.kind));
@@ -25,6 +25,7 @@ void Store::open_present(std::vector<Slots::value_type*>& missing) const {
         auto& [key, slot] = *missing[i];
         if (auto stored = open_stored_package(slot.artifact, cache_.packages() / key)) {
             slot = std::move(*stored);
+            note_use(slot.folder / "manifest");
             missing[i] = nullptr;
         }
     });
@@ -52,18 +53,14 @@ void Store::fetch(const std::vector<Slots::value_type*>& claimed, const OnFetche
                 on_fetched(slot);
             }
         };
-        downloads.push_back({.name = artifact.title(),
-                             .urls = [this, &artifact](size_t attempt) { return formats_.urls(artifact, attempt); },
-                             .size = artifact.size,
-                             .sha256 = artifact.sha256,
-                             .consume = unpack});
+        downloads.push_back(formats_.download_of(claim->second.artifact, "install", unpack));
         // What a killed process left would otherwise count against the free space.
         remove_tree(cache_.temporary() / claim->first);
     }
     make_directories(cache_.packages());
     require_free_space(cache_.root, unpacked, "unpacking " + counted(claimed.size(), "package"));
     http_.reporter().info("Fetching {} ({})", counted(claimed.size(), "package"), format_bytes(total));
-    download_all(http_, std::move(downloads));
+    formats_.download(std::move(downloads));
 }
 
 std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts, const OnFetched& on_fetched) {
@@ -72,6 +69,7 @@ std::vector<StoredPackage> Store::obtain(const Artifacts& artifacts, const OnFet
     std::vector<Slots::value_type*> missing;
     for (const auto& artifact : artifacts) {
         if (const auto [slot, is_new] = slots.emplace(key_of(*artifact), StoredPackage{artifact}); is_new) {
+            pins_.pin(slot->first);
             missing.push_back(&*slot);
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "net/http.hpp"
+#include "base/pins.hpp"
+#include "net/downloads.hpp"
 #include "store/cache.hpp"
 #include "store/stored_package.hpp"
 
@@ -8,15 +9,18 @@ namespace rigup {
 
 /// What the store needs to know of source formats.
 struct Formats {
-    /// See Download::urls.
-    std::function<Strings(const Artifact&, size_t attempt)> urls;
+    /// How to fetch an artifact for `consume`.
+    std::function<Download(const ArtifactPtr&, std::string_view purpose, std::function<void(Source&)> consume)>
+        download_of;
     std::function<Package(const Artifact&, Source&, ContentSink&)> unpack;
+    /// As download_all.
+    std::function<void(std::vector<Download>)> download;
 };
 
 /// No index gives unpacked sizes; this applies the ratios of real CUDA packages, wheels and debs.
 uint64_t estimated_unpacked_size(const Artifact& artifact);
 
-/// Verified content, by SHA-256. While a store is open, nothing is pruned from it.
+/// Verified content, by SHA-256. While a store is open, nothing that it has given out is pruned.
 class Store : Immovable {
 public:
     /// Called on a fetching thread, as soon as a package is in the store.
@@ -43,6 +47,7 @@ private:
     Http& http_;
     Formats formats_;
     FileLock in_use_;
+    Pins pins_;
     KeyedLocks fetching_;
     std::atomic<size_t> busy_threads_ = 0;
     std::mutex one_caller_;
