@@ -197,6 +197,10 @@ const NameTable& RepositoryMetadata::file_owners() const {
 std::unique_ptr<Metadata> load_metadata(const Repository& repository, const distro::Keyring& keys,
                                         const Platform& platform, Documents& documents) {
     Http& http = documents.http();
+    const Strings urls = urls_of(repository, http.sources());
+    for (const auto& url : repository.is_unsigned ? Strings() : urls) {
+        http.allow_plain_http(url);
+    }
     try {
         return std::make_unique<RepositoryMetadata>(repository, cached_repomd(repository, keys, documents), platform,
                                                     documents);
@@ -205,7 +209,6 @@ std::unique_ptr<Metadata> load_metadata(const Repository& repository, const dist
             throw;
         }
     }
-    const Strings urls = urls_of(repository, http.sources());
     Repomd repomd = read_repomd(repository, keys, documents.folder(),
                                 [&](const std::string& path) { return fetch_afresh(http, urls, path); });
     return std::make_unique<RepositoryMetadata>(repository, std::move(repomd), platform, documents);

@@ -1,0 +1,73 @@
+"""A stand-in for AlmaLinux 8: busybox and this machine's rpm, with AlmaLinux's settings."""
+
+import functools
+import re
+import shutil
+from pathlib import Path
+
+from support.entries import Directory, File, Symlink, script
+from support.images import busybox_layer, layer
+from support.rpms import Rpm, build_rpms, rpm_tool, signer
+from support.runner import output_of
+
+BASEOS = "8/BaseOS/x86_64/os"
+DATABASE = "var/lib/rpm"
+RELEASE_FILES = {
+    "etc/os-release": 'ID="almalinux"\nID_LIKE="rhel centos fedora"\nVERSION_ID="8.10"\nPLATFORM_ID="platform:el8"\n',
+    "etc/yum.repos.d/almalinux.repo": """\
+[baseos]
+name=AlmaLinux $releasever - BaseOS
+mirrorlist=https://mirrors.almalinux.org/mirrorlist/$releasever/baseos
+# baseurl=https://repo.almalinux.org/almalinux/$releasever/BaseOS/$basearch/os/
+enabled=1
+gpgcheck=1
+gpgkey=file:///etc/pki/rpm-gpg/RPM-GPG-KEY-AlmaLinux
+
+[baseos-source]
+baseurl=https://repo.almalinux.org/vault/$releasever/BaseOS/Source/
+enabled=0
+""",
+}
+# Makes links as the real one does, and keeps no record of them.
+ALTERNATIVES = script(
+    '[ "$1" = --install ] && mkdir -p /etc/alternatives && ln -sfn "$4" "/etc/alternatives/$3" &&'
+    ' ln -sfn "/etc/alternatives/$3" "$2"'
+)
+
+
+@functools.cache
+def programs_layer():
+    program = shutil.which("rpm")
+    executables = [program, *re.findall(r"/\S+", output_of("ldd", program))]
+    settings = ("/usr/lib/rpm/macros", "/usr/lib/rpm/rpmrc", *map(str, Path("/usr/lib/rpm").glob("rpmpopt*")))
+    files = {path[1:]: File(Path(path).read_bytes(), 0o755) for path in (*executables, *settings)}
+    files |= {f"usr/bin/{applet}": Symlink("busybox") for applet in ("chown", "ln", "readlink", "true")}
+    files |= {
+        "usr/sbin/alternatives": ALTERNATIVES,
+        "usr/sbin/update-alternatives": Symlink("alternatives"),
+        # Debian's rpm would keep its database in the home folder.
+        "etc/rpm/macros": f"%_dbpath /{DATABASE}\n",
+        "etc/group": "root:x:0:\n",
+        "tmp": Directory(),
+        "var/tmp": Directory(),
+    }
+    return layer(files, {folder: {"mode": 0o1777} for folder in ("tmp", "var/tmp")})
+
+
+def system_layer(root, installed=(), files=None):
+    """The packages' files and a database that lists them, which `root` is left with too."""
+    key = {"etc/pki/rpm-gpg/RPM-GPG-KEY-AlmaLinux": signer().key}
+    release = Rpm("almalinux-release", "8.10-1", provides=["/bin/sh"], files=RELEASE_FILES | key)
+    packages = [release, *installed]
+    archives = build_rpms(root / "archives", packages)
+    rpm_tool("rpm", "--dbpath", root / DATABASE, "--install", "--justdb", "--nodeps", "--noplugins", *archives)
+    content = {path: entry for each in packages for path, entry in each.files.items()}
+    return layer(
+        content | {f"{DATABASE}/rpmdb.sqlite": (root / DATABASE / "rpmdb.sqlite").read_bytes()} | (files or {})
+    )
+
+
+def publish_almalinux(base, root, installed=(), files=None, runnable=True):
+    """Its one repository is at BASEOS in the source `almalinux`, and has the key of `signer()`."""
+    lower = [busybox_layer(), programs_layer()] if runnable else []
+    return base.publish(*lower, system_layer(root, installed, files), compression="zstd")
