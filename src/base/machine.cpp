@@ -1,6 +1,6 @@
 #include "base/machine.hpp"
 
-#include "base/file.hpp"
+#include "base/cgroup.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -20,29 +20,17 @@ bool is_enabled(const Variables& variables, std::string_view name) {
     return !value.empty() && value != "0" && value != "false";
 }
 
-namespace {
-
-/// The words of a file of this process's cgroup, and of each group above it.
-std::vector<Strings> cgroup_settings(std::string_view name) {
-    std::vector<Strings> settings;
-    const std::string groups = access("/proc/self/cgroup", R_OK) == 0 ? read_file("/proc/self/cgroup") : "";
-    for (fs::path group = cut(cut(groups, "0::").second, "\n").first; !group.empty();
-         group = group.has_relative_path() ? group.parent_path() : "") {
-        if (const fs::path file = "/sys/fs/cgroup" / group.relative_path() / name; access(file.c_str(), R_OK) == 0) {
-            settings.push_back(split(read_file(file), whitespace));
-        }
-    }
-    return settings;
-}
-
-} // namespace
-
 size_t core_quota() {
     uint64_t cores = core_count();
-    for (const auto& words : cgroup_settings("cpu.max")) {
-        if (const auto quota = parse_count(words.at(0))) {
-            const uint64_t period = parse_count(words.at(1)).value_or(1);
-            cores = std::min(cores, (*quota + period - 1) / period);
+    for (const auto& group : cgroup_folders("cpu")) {
+        // A quota and a period: v2 has them in one file, and v1 in two. No quota is `max` or -1.
+        Strings words;
+        for (const char* file : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+            words.append_range(kernel_words(group / file));
+        }
+        if (const auto quota = words.size() == 2 ? parse_count(words[0]) : std::nullopt) {
+            const uint64_t period = std::max<uint64_t>(parse_count(words[1]).value_or(1), 1);
+            cores = std::clamp<uint64_t>((*quota + period - 1) / period, 1, cores);
         }
     }
     return cores;
@@ -55,8 +43,18 @@ size_t core_count() {
 
 uint64_t memory_size() {
     uint64_t bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-    for (const auto& words : cgroup_settings("memory.max")) {
-        bytes = std::min(bytes, parse_count(words.at(0)).value_or(bytes));
+    const std::vector<fs::path> groups = cgroup_folders("memory");
+    for (const auto& group : groups) {
+        for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+            for (const auto& word : kernel_words(group / file)) {
+                bytes = std::min(bytes, parse_count(word).value_or(bytes));
+            }
+        }
+    }
+    // v1 also tells of the groups that a container can't see.
+    if (!groups.empty()) {
+        bytes =
+            std::min(bytes, kernel_counter(groups.back() / "memory.stat", "hierarchical_memory_limit").value_or(bytes));
     }
     return bytes;
 }
