@@ -1,5 +1,6 @@
 #include "cli/app.hpp"
 
+#include "cli/github.hpp"
 #include "cli/parser.hpp"
 #include "cli/session.hpp"
 
@@ -61,6 +62,7 @@ int run_app(const Strings& words) {
     Invocation invocation;
     const auto fail = [&](const Error& error) {
         Reporter(style_for(invocation.arguments, variables)).report(error);
+        annotate_for_github(error, variables);
         return error.is_usage() ? usage_status : failure_status;
     };
     try {

@@ -1,8 +1,7 @@
+#include "cli/github.hpp"
 #include "cli/output.hpp"
 #include "cli/session.hpp"
 #include "handoff/formats.hpp"
-
-#include <fcntl.h>
 
 namespace rigup::cli {
 namespace {
@@ -12,7 +11,7 @@ void append_for_github(const std::string& file, std::string_view lines) {
     if (file.empty()) {
         print(lines);
     } else {
-        File::open(file, O_WRONLY | O_APPEND | O_CREAT).write(lines);
+        append_to_runner_file(file, lines);
     }
 }
 
@@ -28,6 +27,9 @@ int env(Session& session, const Arguments& arguments) {
         // With no file for folders, PATH is a variable like any other.
         const GithubFiles files =
             format_for_github(change, path_file.empty() ? "" : value_of(session.variables(), "PATH"));
+        for (const auto& name : files.refused) {
+            session.reporter().warn("{} is left out, because GitHub lets no step set it for later ones", name);
+        }
         append_for_github(value_of(session.variables(), "GITHUB_ENV"), files.env);
         append_for_github(path_file, files.path);
     } else {

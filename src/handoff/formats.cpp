@@ -29,6 +29,14 @@ std::string format_for_fish(const EnvironmentChange& change) {
     return script;
 }
 
+std::string github_assignment(std::string_view name, std::string_view value) {
+    if (value.find_first_of("\r\n") == std::string::npos) {
+        return fmt::format("{}={}\n", name, value);
+    }
+    // No text holds its own hash, so no line of the value can end it early.
+    return fmt::format("{0}<<{1}\n{2}\n{1}\n", name, "RIGUP_" + sha256_of(value), value);
+}
+
 GithubFiles format_for_github(const EnvironmentChange& change, const std::string& old_path) {
     GithubFiles files;
     StringMap variables = change.set;
@@ -37,7 +45,8 @@ GithubFiles format_for_github(const EnvironmentChange& change, const std::string
         variables[name] = "";
     }
     const std::string path = value_of(variables, "PATH");
-    if (path.ends_with(old_path) && !old_path.empty() && path.find_first_of("\r\n") == std::string::npos) {
+    const bool keeps_old_path = !old_path.empty() && (":" + path).ends_with(":" + old_path);
+    if (keeps_old_path && path.find_first_of("\r\n") == std::string::npos) {
         // The last line ends up first.
         for (const auto& folder : split(path.substr(0, path.size() - old_path.size()), ":") | std::views::reverse) {
             files.path += folder + "\n";
@@ -45,11 +54,10 @@ GithubFiles format_for_github(const EnvironmentChange& change, const std::string
         variables.erase("PATH");
     }
     for (const auto& [name, value] : variables) {
-        if (value.find_first_of("\r\n") == std::string::npos) {
-            files.env += fmt::format("{}={}\n", name, value);
+        if (lowercase(name) == "node_options") {
+            files.refused.push_back(name);
         } else {
-            // No text holds its own hash, so no line of the value can end it early.
-            files.env += fmt::format("{0}<<{1}\n{2}\n{1}\n", name, "RIGUP_" + sha256_of(value), value);
+            files.env += github_assignment(name, value);
         }
     }
     return files;

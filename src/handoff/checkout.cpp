@@ -1,0 +1,28 @@
+#include "handoff/checkout.hpp"
+
+#include "base/process.hpp"
+
+namespace rigup {
+
+bool lies_within(const fs::path& path, const fs::path& folder) {
+    return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+Checkout Checkout::of(const fs::path& workdir, const fs::path& recipe_folder, const Variables& variables) {
+    if (find_program("git", variables)) {
+        const Outcome git = run_command({{"git", "rev-parse", "--show-toplevel", "HEAD"}, variables, workdir});
+        if (const Strings lines = lines_of(git.output);
+            git.status == 0 && lines.size() >= 2 && lies_within(workdir, lines[0])) {
+            return {lines[0], lines[1]};
+        }
+    }
+    return {lies_within(workdir, recipe_folder) ? recipe_folder : workdir};
+}
+
+void Checkout::refresh_index(const Variables& variables) const {
+    if (!commit.empty()) {
+        run_command({{"git", "update-index", "-q", "--refresh"}, variables, root});
+    }
+}
+
+} // namespace rigup
