@@ -18,6 +18,7 @@ public:
     wheel::Pages& pages() { return pages_; }
     /// From the first call on, nothing that this process uses in the cache is pruned.
     Store& store();
+    /// What it finds or adds stays pinned for as long as the fetcher lives.
     const oci::BlobCache& blobs();
 
     /// The bundle, else the remote cache, else null.

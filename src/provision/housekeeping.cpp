@@ -39,8 +39,9 @@ bool is_live(const fs::path& user) {
 
 /// What pruning removes as one.
 struct Prunable {
-    /// In the order to remove them. The last one's name is what its users pin.
     std::vector<fs::path> paths;
+    /// What its users pin.
+    std::string name;
     /// Null for what may go only while no other process has the cache open.
     const Pins* pins = nullptr;
     int64_t last_use = 0;
@@ -74,8 +75,7 @@ public:
             if (max_size && size <= *max_size) {
                 break;
             }
-            const std::string name = item.paths.back().filename();
-            if (item.pins != nullptr && !item.pins->try_own(name)) {
+            if (item.pins != nullptr && !item.pins->try_own(item.name)) {
                 continue;
             }
             for (const auto& path : item.paths) {
@@ -85,7 +85,7 @@ public:
                 }
             }
             if (item.pins != nullptr) {
-                item.pins->release(name);
+                item.pins->release(item.name);
             }
         }
         // Deleting takes long, and installs need not wait for it.
@@ -121,22 +121,23 @@ private:
         const std::set<std::string> used = packages_in_prefixes();
         for (const auto& package : list_directory(cache_.packages())) {
             if (!used.contains(package.stem())) {
-                items.push_back({{package}, &package_pins_, last_use_of(package / "manifest")});
+                items.push_back({{package}, package.filename(), &package_pins_, last_use_of(package / "manifest")});
             }
         }
-        std::set<fs::path> roots_of_bases;
-        for (const auto& blob : list_directory(cache_.blobs())) {
-            // A base's root and listing are named after its manifest, and whoever uses them has that pinned.
-            const fs::path root = cache_.roots() / blob.filename();
-            if (is_sha256(blob.filename().native())) {
-                items.push_back({{root, root.native() + ".index", blob}, &blob_pins_, last_use_of(blob)});
-                roots_of_bases.insert_range(items.back().paths);
+        // What is unpacked from an image is named after its manifest, which whoever uses it has pinned.
+        std::map<std::string, std::vector<fs::path>> by_digest;
+        for (const auto& folder : {cache_.roots(), cache_.blobs()}) {
+            for (const auto& path : list_directory(folder)) {
+                by_digest[path.stem()].push_back(path);
+            }
+        }
+        for (const auto& [digest, paths] : by_digest) {
+            if (is_sha256(digest)) {
+                items.push_back({paths, digest, &blob_pins_, last_use_of(cache_.blobs() / digest)});
             }
         }
         if (is_alone_) {
-            std::vector<fs::path> unpinned = list_directory(cache_.roots());
-            std::erase_if(unpinned, [&](const fs::path& root) { return roots_of_bases.contains(root); });
-            unpinned.insert(unpinned.end(), {cache_.indexes(), cache_.layers()});
+            std::vector<fs::path> unpinned{cache_.indexes(), cache_.layers()};
             unpinned.append_range(with_built_wheels ? list_directory(cache_.built()) : std::vector<fs::path>());
             for (const auto& path : unpinned) {
                 items.push_back({.paths = {path}, .last_use = last_use_of(path)});

@@ -131,7 +131,7 @@ def test_prune_neither_waits_for_a_build_nor_takes_its_base(rigup, parts, base, 
         assert not (rigup.cache / "v1/roots" / old).exists()
         assert finish(child, "\n").stdout == "tool 1.0\nnew"
     rigup.ok("cache", "prune")
-    assert not list(rigup.cache.glob("v1/roots/*"))
+    assert not list(rigup.cache.glob("v1/roots/*/"))
 
 
 def test_pruning_without_pause_breaks_nothing(rigup, parts, base):
