@@ -14,7 +14,7 @@ from support.fleet import MEBIBYTE, all_at_once, colleague, only_warning, warnin
 from support.images import Image, build, busybox_layer, layer, on_base
 from support.registries import SECRETS, hang_up, log_in
 from support.runner import assert_mentions, output_of
-from support.server import cut_after, refusing_url, status
+from support.server import cut_after, redirect_to, refusing_url, status
 from support.trees import snapshot
 
 REPOSITORY = "ci/cache"
@@ -292,6 +292,25 @@ def test_logins(rigup, site, remote, tool, big):
     installed = rigup.ok("install", "-v")
     assert not site.requests
     assert not [secret for secret in SECRETS if secret in pushed.stderr + installed.stderr]
+
+
+def test_registry_that_redirects_to_a_bucket(rigup, site, other_site, logged, big):
+    rigup.lock("conda: [big]")
+    other_site.put(f"v2/{REPOSITORY}/blobs/sha256:{big.sha256}", big.data)
+    logged.instead("GET */blobs/*", redirect_to(other_site.url))
+    assert not warnings_of(install(rigup))
+    assert not site.downloads()
+    assert sorted(request.first_byte for request in other_site.gets()) == [0, 4 * MEBIBYTE]
+
+
+def test_registry_without_tls_beyond_loopback(rigup, site, front, tool):
+    """The front acts as the proxy, so the registry's name is never looked up."""
+    rigup.lock("conda: [tool]")
+    variables = {"RIGUP_REMOTE_CACHE": "http://cache.invalid:5000/cache", "http_proxy": front.url}
+    rigup.ok("cache", "push", env=variables)
+    site.reset()
+    rigup.ok("install", env=variables)
+    assert not site.requests
 
 
 def test_bundle_fills_a_remote_cache(rigup, site, remote, base, tool):
