@@ -15,6 +15,7 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <mutex>
 #include <span>
 
 namespace rigup::host {

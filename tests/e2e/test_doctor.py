@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from support.cuda import publish_cuda
-from support.entries import script
 from support.hosts import after_shell
 from support.runner import AS_USER, assert_mentions, write_text
 from support.server import Gate, refusing_url, require_login
@@ -97,8 +96,10 @@ def test_each_variants_cuda_is_judged(rigup, programs):
 
 @pytest.mark.parametrize("module", ["x86_64 Kernel Module ", "Open Kernel Module for x86_64 "])
 def test_the_kernel_tells_the_driver_when_nvidia_smi_fails(rigup, programs, module):
-    add_program(programs, "nvidia-smi", "echo 'Driver/library version mismatch'; echo 'NVML library version: 580.95'; exit 18")
-    text = f"NVRM version: NVIDIA UNIX {module} 535.54.03  Tue Jun  6 22:20:39 UTC 2023\nGCC version:  gcc version 11.3.0\n"
+    add_program(
+        programs, "nvidia-smi", "echo 'Driver/library version mismatch'; echo 'NVML library version: 580.95'; exit 18"
+    )
+    text = f"NVRM version: NVIDIA UNIX {module} 535.54.03  Tue Jun  6 2023\nGCC version:  gcc version 11.3.0\n"
     write_text(rigup.root / "driver/nvidia/version", text)
     rigup.wrapper = after_shell('mount --bind "$1" /proc/driver', rigup.root / "driver")
     rigup.recipe("cuda: {version: 13.0}")
@@ -113,7 +114,9 @@ def test_no_driver_is_no_problem_for_a_build(rigup):
     assert_finds(examine(rigup, "driver", "--offline"), "ok", "no NVIDIA driver", "compiles")
 
 
-@pytest.mark.parametrize(("mode", "status", "word"), [(None, "ok", "no /dev/kfd"), (0o600, "ok", "is there"), (0, "warning", "render")])
+@pytest.mark.parametrize(
+    ("mode", "status", "word"), [(None, "ok", "no /dev/kfd"), (0o600, "ok", "is there"), (0, "warning", "render")]
+)
 def test_rocm_needs_its_device(rigup, mode, status, word):
     rigup.recipe("rocm: {version: 6.2.4, from: apt}")
     rigup.wrapper = ("bwrap", "--unshare-user", "--uid", "1000", "--bind", "/", "/", "--dev", "/dev")

@@ -21,7 +21,9 @@ def runner(rigup, tmp_path):
 
 @pytest.mark.parametrize("name", TOOL_FOLDERS)
 def test_a_name_removes_its_folders_and_nothing_else(runner, name):
-    expected = {path for path in listing(runner.root) if not f"{path}/".startswith(tuple(f"{f}/" for f in TOOL_FOLDERS[name]))}
+    expected = {
+        path for path in listing(runner.root) if not f"{path}/".startswith(tuple(f"{f}/" for f in TOOL_FOLDERS[name]))
+    }
     runner.wants(name.upper())
     runner.ok("--yes")
     assert set(listing(runner.root)) == expected
@@ -98,7 +100,9 @@ def test_wide_and_deep_trees(runner):
 
 
 def test_own_paths_may_be_files_patterns_or_under_home(runner):
-    runner.add("opt/julia1.9/a", "opt/julia1.10/a", "opt/my file", "home/me/.rustup/a", "home/me/b", "opt/x/a", "opt/x/.b")
+    runner.add(
+        "opt/julia1.9/a", "opt/julia1.10/a", "opt/my file", "home/me/.rustup/a", "home/me/b", "opt/x/a", "opt/x/.b"
+    )
     before = files_in(runner.root)
     runner.wants("/opt/julia*", "//opt/./my file", "~/.rustup/", "/opt/x/*")
     runner.ok("--yes", env={"HOME": "/home/me"})
@@ -118,7 +122,17 @@ def test_own_paths_may_be_files_patterns_or_under_home(runner):
         ("~/", ["home"]),
         *(
             (path, ["the system needs"])
-            for path in ("/", "//usr/.", "/usr/*", "/*", "/us*", "/usr/local/lib/", "/etc/ssl", "/home/me", "/usr/bin/cc")
+            for path in (
+                "/",
+                "//usr/.",
+                "/usr/*",
+                "/*",
+                "/us*",
+                "/usr/local/lib/",
+                "/etc/ssl",
+                "/home/me",
+                "/usr/bin/cc",
+            )
         ),
     ],
 )
@@ -155,7 +169,9 @@ def test_a_hosted_runner_is_not_asked(runner):
     assert not (runner / "usr/share/dotnet").exists()
 
 
-@pytest.mark.parametrize(("answer", "agrees"), [("y", True), (" Yes", True), ("", False), ("no", False), ("\x04", False)])
+@pytest.mark.parametrize(
+    ("answer", "agrees"), [("y", True), (" Yes", True), ("", False), ("no", False), ("\x04", False)]
+)
 def test_on_a_terminal_it_shows_the_plan_and_asks(runner, answer, agrees):
     runner.wants("dotnet")
     ours, theirs = pty.openpty()

@@ -1,19 +1,16 @@
 """`large-packages` with the real dpkg, and `docker-images` with Docker's client, on mock runners."""
 
-import contextlib
 import json
 import shutil
 import socket
 import socketserver
-import subprocess
 import tempfile
 import threading
-import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
-from devtools.containers import private_settings
 from support.hosts import MockRunner, after_shell, as_admin, files_in, listing
 from support.runner import assert_mentions, output_of, write_text
 
@@ -124,9 +121,32 @@ def test_a_refusal_by_dpkg_is_reported(runner):
     assert (runner / "usr/share/php8.1/file").exists()
 
 
-class TestDocker:
-    """The engine is podman's Docker service, with storage of its own and its socket in the mock runner."""
+class Engine(socketserver.UnixStreamServer):
+    """As much of Docker's API as its client needs to measure and prune images."""
 
+    def __init__(self, path):
+        super().__init__(str(path), None)
+        self.images = [
+            {"Id": "used", "Size": 10**9, "SharedSize": 0, "Containers": 1},
+            {"Id": "unused", "Size": 31 * 10**8, "SharedSize": 0, "Containers": 0},
+        ]
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def finish_request(self, request, _address):
+        with request.makefile("rb") as stream:
+            head = unquote(b"".join(iter(stream.readline, b"\r\n")))
+        if '/images/prune?filters={"dangling":{"false":true}}' in head:
+            self.images = [image for image in self.images if image["Containers"]]
+        usage = {"LayersSize": sum(image["Size"] for image in self.images), "Images": self.images}
+        body = "" if head.startswith("HEAD") else json.dumps(usage)
+        request.sendall(f"HTTP/1.0 200 OK\r\nApi-Version: 1.45\r\n\r\n{body}".encode())
+
+
+class TestDocker:
     @pytest.fixture
     def runner(self, rigup):
         if not (client := shutil.which("docker")):
@@ -140,45 +160,13 @@ class TestDocker:
             runner.wants("docker-images")
             yield runner
 
-    @contextlib.contextmanager
-    def engine(self, runner):
-        env = runner.rigup.environment(private_settings(runner.root.parent / "e"))
-        address = runner / "run/docker.sock"
-        with subprocess.Popen(["podman", "system", "service", "--time=0", f"unix://{address}"], env=env) as service:
-            try:
-                while not address.exists() and service.poll() is None:
-                    time.sleep(0.02)
-                yield lambda *words: output_of("podman", *words, env=env)
-            finally:
-                service.terminate()
-
     def test_unused_images_go(self, runner, tmp_path):
-        with self.engine(runner) as podman:
-            for name in ("used", "unused"):
-                file = write_text(tmp_path / name, name)
-                output_of("tar", "-cf", f"{file}.tar", "-C", tmp_path, name)
-                podman("import", f"{file}.tar", name)
-            podman("create", "used", "/none")
-            assert runner.steps("--dry-run")["docker-images"]["images"] == 1
-            runner.ok("--yes", env={"DOCKER_HOST": f"unix://{tmp_path}/other.sock"})
-            assert podman("images", "--format={{.Repository}}").split() == ["localhost/used"]
-            runner.has_nothing_to_do()
-
-    def test_the_size_is_what_the_engine_can_reclaim(self, runner):
-        """podman leaves the total out, so a stand-in answers."""
-        images = [{"Id": f"sha256:{n}", "Size": size, "SharedSize": 0, "Containers": n} for n, size in enumerate([31 * 10**8, 10**9])]
-        usage = json.dumps({"LayersSize": 41 * 10**8, "Images": images}).encode()
-
-        class Engine(socketserver.StreamRequestHandler):
-            def handle(self):
-                request = b"".join(iter(self.rfile.readline, b"\r\n"))
-                body = usage if b"/system/df" in request else b""
-                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n" + body)
-
-        with socketserver.UnixStreamServer(str(runner / "run/docker.sock"), Engine) as server:
-            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        with Engine(runner / "run/docker.sock") as engine:
             assert_mentions(runner.ok("--dry-run").stdout, "3.1 GB", "1 image")
-            server.shutdown()
+            assert len(engine.images) == 2
+            runner.ok("--yes", env={"DOCKER_HOST": f"unix://{tmp_path}/other.sock"})
+            assert [image["Id"] for image in engine.images] == ["used"]
+            runner.has_nothing_to_do()
 
     def test_an_engine_outside_the_root_is_not_called(self, runner):
         with socket.socket(socket.AF_UNIX) as outside:
@@ -187,7 +175,10 @@ class TestDocker:
             outside.setblocking(False)
             (runner / "var").mkdir()
             (runner / "var/run").symlink_to(runner.root.parent)
-            assert runner.steps("--yes", env={"DOCKER_HOST": f"unix://{outside.getsockname()}"})["docker-images"]["action"] == "absent"
+            assert (
+                runner.steps("--yes", env={"DOCKER_HOST": f"unix://{outside.getsockname()}"})["docker-images"]["action"]
+                == "absent"
+            )
             with pytest.raises(BlockingIOError):
                 outside.accept()
 

@@ -41,7 +41,10 @@ def test_swap_is_turned_on_and_undone(rigup, filesystem, megabytes, options):
         runner.ok("--yes")
         assert_swap(runner, 16, "rigup.swap")
         assert (runner / "rigup.swap").stat().st_mode & 0o777 == 0o600
-        assert as_admin("blkid", "-p", "-ovalue", "-sLABEL", "-sTYPE", runner / "rigup.swap").split() == ["rigup", "swap"]
+        assert as_admin("blkid", "-p", "-ovalue", "-sLABEL", "-sTYPE", runner / "rigup.swap").split() == [
+            "rigup",
+            "swap",
+        ]
         runner.has_nothing_to_do()
 
         (rigup.project / "rigup.yaml").unlink()
