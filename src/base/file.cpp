@@ -54,6 +54,21 @@ std::string unique_name() {
     return fmt::format("{:x}-{:x}", syscall(SYS_gettid), std::chrono::system_clock::now().time_since_epoch().count());
 }
 
+/// A root has folders that even their owner may not write to.
+std::error_code remove_with_force(const fs::path& path) {
+    std::error_code failure;
+    fs::remove_all(path, failure);
+    if (failure == std::errc::permission_denied) {
+        for (fs::recursive_directory_iterator item(path, failure); item != fs::end(item); item.increment(failure)) {
+            if (item->symlink_status(failure).type() == fs::file_type::directory) {
+                fs::permissions(*item, fs::perms::owner_all, fs::perm_options::add, failure);
+            }
+        }
+        fs::remove_all(path, failure);
+    }
+    return failure;
+}
+
 } // namespace
 
 File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
@@ -242,8 +257,7 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) : path_(parent / 
 }
 
 TemporaryDirectory::~TemporaryDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+    std::ignore = remove_with_force(path_);
 }
 
 std::optional<FileStatus> status_of(const fs::path& path) {
@@ -299,9 +313,7 @@ void rename_path(const fs::path& from, const fs::path& to) {
 }
 
 void remove_tree(const fs::path& path) {
-    std::error_code failure;
-    fs::remove_all(path, failure);
-    check(failure, "remove", path);
+    check(remove_with_force(path), "remove", path);
 }
 
 std::vector<fs::path> list_directory(const fs::path& path) {

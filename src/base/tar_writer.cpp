@@ -53,10 +53,16 @@ void TarWriter::pad() {
     write(std::string(-written_ % tar_block, '\0'));
 }
 
+void TarWriter::extend(char type, const std::string& text) {
+    write(ustar_header(type == 'x' ? "PaxHeader" : "././@LongLink", type, {}, text.size()) + text);
+    member_end_ = written_;
+    pad();
+}
+
 void TarWriter::begin(const Entry& entry) {
     pad();
     const std::string name = entry.kind == EntryKind::directory ? entry.path + "/" : entry.path;
-    const uint64_t size = entry.kind == EntryKind::file ? entry.content.size : 0;
+    const uint64_t size = entry.kind == EntryKind::file && entry.link_target.empty() ? entry.content.size : 0;
     std::string extended;
     extended += name.size() > longest_tar_name ? pax_record("path", name) : "";
     extended += entry.link_target.size() > longest_tar_name ? pax_record("linkpath", entry.link_target) : "";
@@ -66,12 +72,18 @@ void TarWriter::begin(const Entry& entry) {
     for (const auto& [key, value] : entry.xattrs) {
         extended += pax_record("SCHILY.xattr." + key, value);
     }
-    if (!extended.empty()) {
-        write(ustar_header("PaxHeader", 'x', {}, extended.size()) + extended);
-        member_end_ = written_;
-        pad();
+    if (long_names_ == LongNames::pax && !extended.empty()) {
+        extend('x', extended);
     }
-    const char type = entry.kind == EntryKind::directory ? '5' : entry.kind == EntryKind::symlink ? '2' : '0';
+    for (const auto& [type, text] : {std::pair('K', entry.link_target), std::pair('L', name)}) {
+        if (long_names_ == LongNames::gnu && text.size() > longest_tar_name) {
+            extend(type, text + '\0');
+        }
+    }
+    const char type = entry.kind == EntryKind::directory ? '5'
+                      : entry.kind == EntryKind::symlink ? '2'
+                      : entry.link_target.empty()        ? '0'
+                                                         : '1';
     write(ustar_header(name, type, entry, size));
     member_end_ = written_ + size;
 }

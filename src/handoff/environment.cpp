@@ -4,8 +4,46 @@
 #include "handoff/jobs.hpp"
 #include "recipe/expression.hpp"
 #include "toolkits/cuda.hpp"
+#include "toolkits/rocm.hpp"
+#include "base/path.hpp"
 
 namespace rigup {
+
+namespace {
+
+/// Finds what debs and rpms installed, in the root or under the prefix.
+void add_system_variables(const Toolchain& toolchain, const Variables& caller, StringMap& set) {
+    const fs::path prefix = value_of(set, "RIGUP_PREFIX");
+    const fs::path root = toolchain.has_root() ? "/" : prefix;
+    Strings folders;
+    if (const std::string cxx = value_of(toolchain.choices, cxx_choice); !cxx.empty()) {
+        set["CXX"] = root / cxx;
+        set["CC"] = root / replace_all(cxx, "g++", "gcc");
+        if (name_of(cxx) == "g++") {
+            folders.push_back(root / parent_of(cxx));
+        } else {
+            set["NVCC_PREPEND_FLAGS"] = trim(value_of(caller, "NVCC_PREPEND_FLAGS") + " -ccbin=" + set["CXX"]);
+        }
+    }
+    for (const auto& [choice, name] : {std::pair(cuda_home_choice, "CUDA_HOME"), std::pair(rocm_home_choice, "ROCM_PATH")}) {
+        if (const std::string home = value_of(toolchain.choices, choice); !home.empty()) {
+            set[name] = root / home;
+            if (home != "usr") {
+                folders.push_back(root / home / "bin");
+            }
+        }
+    }
+    if (!toolchain.has_root() && std::ranges::any_of(toolchain.packages, &Artifact::is_system_package)) {
+        folders.insert(folders.end(), {root / "usr/local/bin", root / "usr/bin"});
+    }
+    // After the prefix's own, and only once in a command that runs inside another.
+    const auto [first, rest] = cut(set["PATH"], ":");
+    if (!folders.empty() && !rest.starts_with(join(folders, ":") + ":")) {
+        set["PATH"] = fmt::format("{}:{}:{}", first, join(folders, ":"), rest);
+    }
+}
+
+} // namespace
 
 EnvironmentChange toolchain_environment(EnvironmentChange activation, const Recipe& recipe, const Toolchain& toolchain,
                                         const Variables& caller, Audience audience) {
@@ -13,12 +51,23 @@ EnvironmentChange toolchain_environment(EnvironmentChange activation, const Reci
     StringMap& set = change.set;
     const fs::path prefix = value_of(set, "RIGUP_PREFIX");
     const bool has_nvcc = std::ranges::any_of(toolchain.packages, [](const auto& package) {
-        return package->name == "cuda-nvcc" || package->name == "cuda-nvcc-tools" || package->name == "cuda_nvcc";
+return (package->is_system_package() && package->name.starts_with("cuda-nvcc-")) || package->name == "cuda-nvcc" || package->name == "cuda-nvcc-tools" || package->name == "cuda_nvcc";
     });
     if (recipe.cuda.version || has_nvcc) {
-        set["CUDA_HOME"] = set["CUDA_PATH"] = prefix;
+        set["CUDA_HOME"] = prefix;
+    }
+    if (recipe.rocm.version) {
+        set["ROCM_PATH"] = prefix;
+    }
+    add_system_variables(toolchain, caller, set);
+    if (recipe.rocm.version) {
+        set["ROCM_HOME"] = set["ROCM_PATH"];
+        set.insert_range(rocm_architecture_variables(recipe));
+    }
+    if (recipe.cuda.version || has_nvcc) {
+        set["CUDA_PATH"] = set["CUDA_HOME"];
         if (has_nvcc) {
-            set["CUDACXX"] = prefix / "bin/nvcc";
+            set["CUDACXX"] = set["CUDA_HOME"] + "/bin/nvcc";
         }
         if (set.contains("CXX")) {
             set["CUDAHOSTCXX"] = set["CXX"];

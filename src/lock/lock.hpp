@@ -88,6 +88,12 @@ inline constexpr const char* base_glibc_choice = "base-glibc";
 inline constexpr const char* distribution_choice = "distribution";
 /// The base's packages that the toolchain's replace under other names, with spaces between.
 inline constexpr const char* removed_packages_choice = "removed-packages";
+/// The line of sources.list for a root that is bootstrapped, with a source's name for its address.
+inline constexpr const char* apt_source_choice = "apt-source";
+/// Where toolkits and compilers from debs or rpms are, relative to the root that they are unpacked in.
+inline constexpr const char* cuda_home_choice = "cuda-home";
+inline constexpr const char* rocm_home_choice = "rocm-home";
+inline constexpr const char* cxx_choice = "cxx";
 inline constexpr const char* torch_backend_choice = "torch-backend";
 
 struct Lock {

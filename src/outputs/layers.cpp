@@ -51,48 +51,81 @@ LayerWriter::LayerWriter(std::vector<Entry> way_to_prefix, Compression compressi
     make_directories(records_);
 }
 
-std::string LayerWriter::key_of(const LayerNodes& nodes, const Placement& placement) const {
-    Sha256 key;
-    key.update(Compressor::settings(compression_));
-    write_tar({}, placement, [&](std::string_view bytes) { key.update(bytes); });
-    for (const Node* node : nodes) {
-        // A checksum alone would let one package's file pass for another's.
-        key.update(fmt::format("{}{}{:x} {}\n", node->path, '\0', fingerprint_of(*node, placement),
-                               node->entry != nullptr ? node->package->artifact->sha256 : sha256_of(node->text)));
-    }
-    return key.finish();
+LayerWriter::LayerWriter(const RootIndex& root, Compression compression, const oci::BlobCache& blobs, fs::path records)
+    : LayerWriter(std::vector<Entry>(), compression, blobs, std::move(records)) {
+    root_ = &root;
 }
 
-void LayerWriter::write_tar(const LayerNodes& nodes, const Placement& placement, const Sink& sink) const {
-    TarWriter tar(sink);
-    for (const auto& folder : way_to_prefix_) {
-        tar.begin(folder);
+Entry LayerWriter::header_for(const std::string& path, EntryKind kind, uint32_t mode) const {
+    if (root_ == nullptr) {
+        // An image's user is often not its owner.
+        return {.path = join_path(way_to_prefix_.back().path, path),
+                .kind = kind,
+                .mode = (mode & 0100U) != 0 ? 0755U : 0644U};
     }
-    const std::string& prefix = way_to_prefix_.back().path;
+    const Entry& known = root_->items.at(path).entry;
+    return {.path = path, .kind = kind, .mode = known.mode, .uid = known.uid, .gid = known.gid, .xattrs = known.xattrs};
+}
+
+void LayerWriter::for_each_header(const LayerNodes& nodes, const std::function<void(Entry, const Node*)>& visit) const {
+    for (const auto& folder : way_to_prefix_) {
+        visit(folder, nullptr);
+    }
     std::unordered_set<std::string_view> folders{""};
-    const auto add_folder = [&](this const auto& self, std::string_view folder) -> void {
+    const std::function<void(std::string_view)> add_folder = [&](std::string_view folder) {
         if (folders.insert(folder).second) {
-            self(parent_of(folder));
-            tar.begin({.path = join_path(prefix, folder), .kind = EntryKind::directory, .mode = 0755});
+            add_folder(parent_of(folder));
+            visit(header_for(std::string(folder), EntryKind::directory, 0755), nullptr);
         }
     };
-    NodeReader reader;
+    std::map<std::tuple<const StoredPackage*, uint32_t, uint64_t>, std::string> first_paths;
     for (const Node* node : nodes) {
         if (("/" + node->path).contains("/.wh.")) {
             throw Error("{} can't be in an image, where such a name deletes a file", node->path);
         }
         add_folder(node->kind == EntryKind::directory ? node->path : parent_of(node->path));
-        Entry header{.path = join_path(prefix, node->path), .kind = node->kind, .mtime = node->mtime};
-        if (node->kind == EntryKind::symlink) {
-            header.mode = 0777;
-            header.link_target = node->text;
-            tar.begin(header);
-        } else if (node->kind == EntryKind::file) {
-            // An image's user is often not its owner.
-            header.mode = (node->mode & 0100U) != 0 ? 0755 : 0644;
-            write_content(*node, reader, placement, std::move(header), tar);
+        if (node->kind == EntryKind::whiteout) {
+            visit({.path = join_path(parent_of(node->path), fmt::format(".wh.{}", name_of(node->path)))}, nullptr);
+        } else if (node->kind != EntryKind::directory) {
+            Entry header = header_for(node->path, node->kind, node->mode);
+            header.mtime = node->mtime;
+            if (node->kind == EntryKind::symlink) {
+                header.mode = 0777;
+                header.link_target = node->text;
+            } else if (root_ != nullptr && node->entry != nullptr && node->entry->content.size > 0) {
+                const Content& content = node->entry->content;
+                const auto [first, is_new] =
+                    first_paths.try_emplace({node->package, content.blob, content.offset}, node->path);
+                header.link_target = is_new ? "" : first->second;
+            }
+            const bool has_content = header.link_target.empty();
+            visit(std::move(header), has_content ? node : nullptr);
         }
     }
+}
+
+std::string LayerWriter::key_of(const LayerNodes& nodes, const Placement& placement) const {
+    Sha256 key;
+    key.update(Compressor::settings(compression_));
+    for_each_header(nodes, [&](const Entry& header, const Node* node) {
+        msgpack::sbuffer packed;
+        msgpack::pack(packed, header);
+        key.update({packed.data(), packed.size()});
+        if (node != nullptr) {
+            // A checksum alone would let one package's file pass for another's.
+            key.update(fmt::format("{:x} {}", fingerprint_of(*node, placement),
+                                   node->entry != nullptr ? node->package->artifact->sha256 : sha256_of(node->text)));
+        }
+    });
+    return key.finish();
+}
+
+void LayerWriter::write_tar(const LayerNodes& nodes, const Placement& placement, const Sink& sink) const {
+    TarWriter tar(sink);
+    NodeReader reader;
+    for_each_header(nodes, [&](Entry header, const Node* node) {
+        node != nullptr ? write_content(*node, reader, placement, std::move(header), tar) : tar.begin(header);
+    });
     tar.finish();
 }
 

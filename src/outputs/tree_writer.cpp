@@ -131,7 +131,7 @@ OwnedPath expected_path(const Node& node, const Placement& placement) {
 }
 
 std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const Placement& placement,
-                                   const fs::path& folder) {
+                                   const fs::path& folder, Sharing sharing) {
     const File root = File::directory(folder);
     const bool clones = can_clone(nodes, folder);
     const uint64_t device = root.status().device;
@@ -146,10 +146,10 @@ std::vector<OwnedPath> write_nodes(const std::vector<const Node*>& nodes, const 
     uint64_t needed = 0;
     for (size_t i = 0; i < nodes.size(); ++i) {
         const Node& node = *nodes[i];
-        methods[i] = !is_shareable(node)      ? Method::write
-                     : clones                 ? Method::clone
-                     : may_link(node, device) ? Method::link
-                                              : Method::copy;
+        methods[i] = !is_shareable(node)                                      ? Method::write
+                     : clones                                                 ? Method::clone
+                     : sharing == Sharing::may_link && may_link(node, device) ? Method::link
+                                                                              : Method::copy;
         const bool takes_space = methods[i] == Method::write || methods[i] == Method::copy;
         const uint64_t bytes = takes_space ? stored_size(node) : 0;
         needed += node.kind == EntryKind::symlink ? 0 : (bytes + disk_block - 1) / disk_block * disk_block;

@@ -3,6 +3,9 @@
 #include "base/record_file.hpp"
 #include "lock/queries.hpp"
 #include "outputs/tree_writer.hpp"
+#include "provision/root_layers.hpp"
+#include "sources/deb/base_system.hpp"
+#include "sources/rpm/rpm.hpp"
 
 namespace rigup {
 namespace {
@@ -39,22 +42,54 @@ BasedToolchain::BasedToolchain(const Recipe& recipe, const Toolchain& toolchain,
         if (digest.empty()) {
             throw recipe.base.origin.error("the lock does not pin this base").with_hint("run `rigup lock`");
         }
-        base_ = std::make_unique<BaseImage>(recipe.base_reference, digest, recipe.platform, fetcher.cache(),
+        fetcher.warm_base(digest);
+base_ = std::make_unique<BaseImage>(recipe.base_reference, digest, recipe.platform, fetcher.cache(),
                                             fetcher.http(), host);
     }
 }
 
 bool BasedToolchain::is_runnable() const {
-    return base_ && recipe_.platform == Platform::host();
+    return (base_ || toolchain_.has_root()) && recipe_.platform == Platform::host();
+}
+
+Artifacts BasedToolchain::base_packages() const {
+    const SystemFiles files = base_ ? base_->system_files() : SystemFiles();
+    Artifacts packages;
+    for (const auto& installed : {deb::installed_packages(files), rpm::installed_packages(files)}) {
+        for (const auto& record : installed) {
+            packages.push_back(std::make_shared<const Artifact>(record.artifact));
+        }
+    }
+    return packages;
+}
+
+fs::path BasedToolchain::find_bubblewrap() const {
+    auto found = find_program("bwrap", host_);
+    return found ? std::move(*found) : HelperPrograms(fetcher_).prefix_with("bubblewrap") / "bin/bwrap";
+}
+
+std::vector<oci::Layer> BasedToolchain::root_layers(Compression compression) {
+    return rigup::root_layers(toolchain_, base_.get(), {recipe_.run_scripts, compression, [this] { return find_bubblewrap(); }}, fetcher_);
+}
+
+BaseImage& BasedToolchain::root() {
+    if (base_ && toolchain_.root_packages().empty()) {
+        return *base_;
+    }
+    if (!root_) {
+        const oci::Additions additions{.platform = recipe_.platform, .layers = root_layers(Compression::zstd)};
+        if (base_) {
+            base_->layer_files();
+        }
+        const oci::Image image = oci::assemble_image(base_ ? base_->image() : oci::Image(), additions, oci::BlobCache(fetcher_.cache().blobs()));
+        root_ = std::make_unique<BaseImage>(image, fetcher_.cache(), fetcher_.reporter());
+    }
+    return *root_;
 }
 
 Sandbox& BasedToolchain::sandbox() {
     if (!sandbox_) {
-        const auto find_bubblewrap = [&] {
-            auto found = find_program("bwrap", host_);
-            return found ? std::move(*found) : HelperPrograms(fetcher_).prefix_with("bubblewrap") / "bin/bwrap";
-        };
-        sandbox_ = open_sandbox(engine_, *base_, find_bubblewrap, fetcher_.cache(), host_);
+        sandbox_ = open_sandbox(engine_, root(), [this] { return find_bubblewrap(); }, fetcher_.cache(), host_);
     }
     return *sandbox_;
 }
@@ -95,7 +130,7 @@ Installed BasedToolchain::install(Prefix& folder) {
         if (command.directory != prefix) {
             confined.mounts.push_back({command.directory, command.directory});
         }
-        if (command.arguments.front() == "bash" && base_->index().find("bin/bash") == nullptr) {
+        if (command.arguments.front() == "bash" && root().index().find("bin/bash") == nullptr) {
             command.arguments.front() = "sh";
         }
         command.variables.emplace("HOME", "/tmp");
@@ -104,9 +139,9 @@ Installed BasedToolchain::install(Prefix& folder) {
     };
     const InstallOptions options{.run_scripts = recipe_.run_scripts,
                                  .venue = {.prefix = prefix,
-                                           .variables = base_->image().variables(),
+                                           .variables = root().image().variables(),
                                            .run = run,
-                                           .identity = base_->image().manifest.digest},
+                                           .identity = root().image().manifest.digest},
                                  .build_variables = [&] { return variables(Audience::this_machine); }};
     return rigup::install(toolchain_, folder, options, fetcher_);
 }

@@ -5,6 +5,8 @@
 #include "provision/install.hpp"
 #include "recipe/recipe.hpp"
 #include "sandbox/sandbox.hpp"
+#include "base/compressor.hpp"
+#include "oci/assemble.hpp"
 
 namespace rigup {
 
@@ -20,7 +22,13 @@ public:
     Fetcher& fetcher() const { return fetcher_; }
     /// Null for an image from scratch.
     BaseImage* base() const { return base_.get(); }
-    /// Whether this machine can run the base's programs.
+    /// What the base has installed, with no hashes.
+    Artifacts base_packages() const;
+    /// The toolchain's debs or rpms, as layers on the base.
+    std::vector<oci::Layer> root_layers(Compression compression);
+    /// The base with those layers, which is what the sandbox shows.
+    BaseImage& root();
+    /// Whether this machine can run the root's programs.
     bool is_runnable() const;
     Sandbox& sandbox();
 
@@ -31,6 +39,7 @@ public:
     Installed install(Prefix& folder);
 
 private:
+    fs::path find_bubblewrap() const;
     EnvironmentChange activation(const Variables& start);
 
     const Recipe& recipe_;
@@ -39,6 +48,7 @@ private:
     Fetcher& fetcher_;
     const Variables& host_;
     std::unique_ptr<BaseImage> base_;
+    std::unique_ptr<BaseImage> root_;
     std::unique_ptr<Sandbox> sandbox_;
 };
 

@@ -21,14 +21,14 @@ std::vector<Exported> with_urls(const Toolchain& toolchain, bool wants_conda, Fe
     std::vector<Exported> exported;
     Strings archives;
     for (const auto& package : wants_conda ? installation_order(toolchain.packages) : toolchain.packages) {
-        if (package->kind == Artifact::Kind::archive) {
+        if (package->kind == Artifact::Kind::archive || package->is_system_package()) {
             archives.push_back(package->name);
         } else if ((package->kind == Artifact::Kind::conda) == wants_conda) {
             exported.push_back({package});
         }
     }
     if (!archives.empty()) {
-        fetcher.reporter().warn("no export can hold archives, so these are left out: {}", join_some(archives, 8));
+        fetcher.reporter().warn("no export can hold archives, debs or rpms, so these are left out: {}", join_some(archives, 8));
     }
     const auto find_url = [&](size_t i) {
         const std::string url = fetcher.urls(*exported[i].artifact).front();

@@ -3,6 +3,8 @@
 #include "provision/remote_cache.hpp"
 #include "sources/archive/unpack.hpp"
 #include "sources/conda/unpack.hpp"
+#include "sources/deb/unpack.hpp"
+#include "sources/rpm/rpm.hpp"
 #include "sources/wheel/unpack.hpp"
 
 namespace rigup {
@@ -83,8 +85,8 @@ void Fetcher::warm_base(const std::string& digest) {
 
 Package Fetcher::unpack(const Artifact& artifact, Source& archive, ContentSink& sink) const {
     switch (artifact.kind) {
-    case Artifact::Kind::deb:
-    case Artifact::Kind::rpm: throw Error("not available yet");
+    case Artifact::Kind::deb: return deb::unpack(artifact, archive, sink);
+    case Artifact::Kind::rpm: return rpm::unpack(artifact, archive, sink);
     case Artifact::Kind::conda: return conda::unpack(artifact, archive, sink);
     case Artifact::Kind::archive: return archives::unpack(artifact, archive, sink);
     case Artifact::Kind::wheel: return wheel::unpack(artifact, archive, sink, reporter());

@@ -44,7 +44,7 @@ public:
     const Variables& variables() const { return variables_; }
 
     std::vector<oci::Layer> write_layers(size_t most) {
-        Artifacts artifacts = toolchain_.packages;
+        Artifacts artifacts = toolchain_.prefix_packages();
         const auto sdist = std::ranges::find(artifacts, Artifact::Kind::sdist, &Artifact::kind);
         if (sdist != artifacts.end() && !based_.is_runnable()) {
             throw Error("{} must be built from source, which needs a `base` that this machine can run",
@@ -72,7 +72,7 @@ private:
     /// Compresses a big package while the others download. Unless another package takes one of its paths, the final
     /// plan has the same layer, and finds it cached. It also meets any failure again, and reports it.
     void start_early(const StoredPackage& package) {
-        if (!deserves_own_layer(*package.artifact)) {
+        if (!deserves_own_layer(*package.artifact) || package.artifact->is_system_package()) {
             return;
         }
         const std::scoped_lock lock(jobs_mutex_);
@@ -138,7 +138,8 @@ oci::Image build_image(BasedToolchain& toolchain, const ImageOptions& options, c
                              .workdir = recipe.image.workdir,
                              .created = options.created};
     ImageBuilder builder(toolchain, options, blobs);
-    additions.layers = builder.write_layers(most_layers - std::min(most_layers, base.layers.size()));
+    additions.layers = toolchain.root_layers(options.compression);
+additions.layers.append_range(builder.write_layers(most_layers - std::min(most_layers, base.layers.size() + additions.layers.size())));
     additions.variables = builder.variables();
     additions.labels["org.rigup.lock"] = "sha256:" + sha256_of(format_lock({{toolchain.toolchain()}}));
     additions.labels["org.rigup.variant"] = variant_text(recipe.variant);

@@ -184,7 +184,7 @@ void confirm_torch(Job& job, Reporter& reporter) {
     const Strings accepted = acceptable_torch_backends(recipe);
     const bool is_explicit = recipe.torch.backend && recipe.torch.backend.text != "auto";
     const bool is_same_cuda = backend.starts_with(accepted.front().substr(0, 4));
-    if (is_explicit ? backend != accepted.front() : recipe.cuda.version && !is_same_cuda) {
+    if (is_explicit ? backend != accepted.front() : (recipe.cuda.version || recipe.rocm.version) && !is_same_cuda) {
         throw origin
             .error("torch {} from the pypi source has the backend {}, and the recipe needs {}", torch->version, backend,
                    accepted.front())

@@ -3,10 +3,44 @@
 #include "base/record_file.hpp"
 #include "oci/layout.hpp"
 #include "oci/pull.hpp"
+#include "oci/registry.hpp"
+#include "store/package_writer.hpp"
 
 #include <unistd.h>
 
 namespace rigup {
+
+namespace {
+
+/// Opens a source at its first use: a layout need not be on a machine whose cache has the image.
+class LazySource final : public oci::ImageSource {
+public:
+    explicit LazySource(std::function<std::unique_ptr<oci::ImageSource>()> open) : open_(std::move(open)) {}
+
+    std::string manifest(const std::string& name) override { return opened().manifest(name); }
+    void read_blob(const oci::Descriptor& blob, const Sink& sink) override { opened().read_blob(blob, sink); }
+
+private:
+    oci::ImageSource& opened() {
+        const std::scoped_lock lock(mutex_);
+        if (!source_) {
+            source_ = open_();
+        }
+        return *source_;
+    }
+
+    std::function<std::unique_ptr<oci::ImageSource>()> open_;
+    std::mutex mutex_;
+    std::unique_ptr<oci::ImageSource> source_;
+};
+
+} // namespace
+
+BaseImage::BaseImage(oci::Image image, Cache cache, Reporter& reporter)
+    : cache_(std::move(cache)), reporter_(reporter), blobs_(cache_.blobs()),
+      source_(std::make_unique<LazySource>(
+          []() -> std::unique_ptr<oci::ImageSource> { throw Error("one of its layers has gone from the cache"); })),
+      image_(std::move(image)) {}
 
 BaseImage::BaseImage(const std::string& reference, const std::string& digest, const Platform& platform, Cache cache,
                      Http& http, const Variables& variables)
@@ -16,7 +50,7 @@ BaseImage::BaseImage(const std::string& reference, const std::string& digest, co
     if (reference_.kind == oci::Reference::Kind::registry) {
         source_ = std::make_unique<oci::Registry>(reference_, http, variables);
     } else {
-        source_ = oci::open_layout(reference_);
+        source_ = std::make_unique<LazySource>([this] { return oci::open_layout(reference_); });
     }
     image_ = in_context(failure_, [&] {
         const std::string& name = reference_.digest.empty() ? reference_.tag : reference_.digest;
@@ -41,12 +75,12 @@ std::vector<fs::path> BaseImage::layer_files() {
 
 const RootIndex& BaseImage::index() {
     if (!index_) {
-        const fs::path file = cache_.roots() / (oci::hex_of(image_.manifest.digest) + ".index");
-        if (auto cached = load_record<RootIndex>(file)) {
-            index_ = std::make_unique<RootIndex>(std::move(*cached));
+        const fs::path file = cached(".index");
+        if (auto loaded = load_record<RootIndex>(file)) {
+            index_ = std::make_shared<const RootIndex>(std::move(*loaded));
         } else {
             const auto layers = layer_files();
-            index_ = std::make_unique<RootIndex>(in_context(failure_, [&] { return RootIndex::read(layers); }));
+            index_ = std::make_shared<const RootIndex>(in_context(failure_, [&] { return RootIndex::read(layers); }));
             make_directories(cache_.roots());
             save_record(file, *index_);
         }
@@ -54,15 +88,25 @@ const RootIndex& BaseImage::index() {
     return *index_;
 }
 
-fs::path BaseImage::root() {
-    fs::path folder = cache_.roots() / oci::hex_of(image_.manifest.digest);
+fs::path BaseImage::cached(std::string_view ending) const {
+    return cache_.roots() / oci::hex_of(image_.manifest.digest).append(ending);
+}
+
+FileLock BaseImage::lock_cache() const {
+    FileLock one_writer(cache_.roots() / "extract.lock");
+    one_writer.acquire(FileLock::Mode::exclusive, "the cache of bases", reporter_);
+    return one_writer;
+}
+
+fs::path BaseImage::extracted(std::string_view ending, const std::function<bool(std::string_view)>& is_wanted) {
+    fs::path folder = cached(ending);
     if (status_of(folder)) {
         return folder;
     }
-    const RootIndex& contents = index();
+    RootIndex contents = index();
+    std::erase_if(contents.items, [&](const auto& item) { return !is_wanted(item.first); });
     const auto layers = layer_files();
-    FileLock one_writer(cache_.roots() / "extract.lock");
-    one_writer.acquire(FileLock::Mode::exclusive, "the cache of bases", reporter_);
+    const FileLock one_writer = lock_cache();
     if (!status_of(folder)) {
         const TemporaryDirectory staged(cache_.temporary());
         in_context(failure_, [&] { extract_root(contents, layers, staged.path()); });
@@ -71,6 +115,41 @@ fs::path BaseImage::root() {
         rename_path(staged.path(), folder);
     }
     return folder;
+}
+
+fs::path BaseImage::root() {
+    return extracted("", [](std::string_view) { return true; });
+}
+
+SystemFiles BaseImage::system_files() {
+    index();
+    return {index_, status_of(cached("")) ? root() : extracted(".system", SystemFiles::is_system_file)};
+}
+
+StoredPackage BaseImage::as_package() {
+    const RootIndex& contents = index();
+    Artifact artifact{
+        .kind = Artifact::Kind::archive, .name = "the base", .sha256 = oci::hex_of(image_.manifest.digest)};
+    for (const auto& layer : image_.layers) {
+        artifact.size += layer.size;
+    }
+    const auto shared = std::make_shared<const Artifact>(std::move(artifact));
+    const FileLock one_writer = lock_cache();
+    if (auto stored = open_stored_package(shared, cached(".package"))) {
+        return std::move(*stored);
+    }
+    std::atomic<size_t> busy_threads = 0;
+    PackageWriter writer(shared, cache_.temporary() / shared->sha256, busy_threads);
+    Package package;
+    std::mutex entries_mutex;
+    for_each_file(contents, layer_files(), [&](const Strings& paths, Entry entry, Source& bytes) {
+        entry.content = writer.write(bytes, entry.content.size);
+        const std::scoped_lock lock(entries_mutex);
+        for (const auto& path : paths) {
+            package.entries.emplace_back(entry).path = path;
+        }
+    });
+    return writer.commit(std::move(package), cached(".package"));
 }
 
 } // namespace rigup

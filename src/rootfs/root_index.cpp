@@ -8,12 +8,12 @@
 #include <fcntl.h>
 
 #include <array>
+#include <set>
 #include <span>
 
 namespace rigup {
 namespace {
 
-constexpr int most_symlinks = 40;
 constexpr uint64_t largest_libc = 64 * mebibyte;
 
 struct ListedMember : ArchiveReader::Member {
@@ -84,7 +84,7 @@ public:
                 if (name.empty()) {
                     throw Error("a layer has a whiteout with no name in /{}", folder);
                 }
-                name == ".wh..opq" ? remove_content(folder) : remove(join_path(folder, name));
+                name == ".wh..opq" ? index_.erase_content(folder) : remove(join_path(folder, name));
             }
         }
         for (auto& member : members) {
@@ -95,27 +95,16 @@ public:
     }
 
 private:
-    std::string place_of(std::string_view path) const {
-        return join_path(index_.resolve(parent_of(path)), name_of(path));
-    }
-
-    void remove_content(const std::string& folder) {
-        auto& items = index_.items;
-        // '0' follows '/'.
-        folder.empty() ? items.clear()
-                       : void(items.erase(items.lower_bound(folder + "/"), items.lower_bound(folder + "0")));
-    }
-
     void remove(const std::string& path) {
         index_.items.erase(path);
-        remove_content(path);
+        index_.erase_content(path);
     }
 
     void add(ListedMember& member, uint32_t layer) {
-        const std::string path = place_of(std::exchange(member.entry.path, {}));
+        const std::string path = index_.place_of(std::exchange(member.entry.path, {}));
         RootIndex::Item item{std::move(member.entry), layer, member.number};
         if (!member.hard_link_to.empty()) {
-            const auto original = index_.items.find(place_of(member.hard_link_to));
+            const auto original = index_.items.find(index_.place_of(member.hard_link_to));
             if (original == index_.items.end() || original->second.entry.kind == EntryKind::directory) {
                 throw Error("/{} is a hard link to /{}, which is no file", path, member.hard_link_to);
             }
@@ -166,29 +155,21 @@ RootIndex RootIndex::read(const std::vector<fs::path>& layers) {
 }
 
 std::string RootIndex::resolve(std::string_view path) const {
-    std::string resolved;
-    std::string left(path);
-    for (int links = 0; !left.empty();) {
-        const std::string name(cut(left, "/").first);
-        left.erase(0, name.size() + 1);
-        if (name.empty() || name == "." || name == "..") {
-            resolved.resize(name == ".." ? parent_of(resolved).size() : resolved.size());
-            continue;
-        }
-        std::string next = join_path(resolved, name);
-        const auto found = items.find(next);
-        if (found == items.end() || found->second.entry.kind != EntryKind::symlink) {
-            resolved = std::move(next);
-            continue;
-        }
-        if (++links > most_symlinks) {
-            throw Error("the path {} goes through a circle of symlinks in the base", path);
-        }
-        const std::string& target = found->second.entry.link_target;
-        left.insert(0, target + "/");
-        resolved.resize(target.starts_with('/') ? 0 : resolved.size());
-    }
-    return resolved;
+    return resolve_in_root(path, [&](const std::string& place) {
+        const auto found = items.find(place);
+        return found != items.end() && found->second.entry.kind == EntryKind::symlink ? found->second.entry.link_target
+                                                                                      : "";
+    });
+}
+
+std::string RootIndex::place_of(std::string_view path) const {
+    return join_path(resolve(parent_of(path)), name_of(path));
+}
+
+void RootIndex::erase_content(const std::string& folder) {
+    // '0' follows '/'.
+    folder.empty() ? items.clear()
+                   : void(items.erase(items.lower_bound(folder + "/"), items.lower_bound(folder + "0")));
 }
 
 const Entry* RootIndex::find(std::string_view path) const {
@@ -207,36 +188,48 @@ Strings RootIndex::children_of(const std::string& folder) const {
     return children;
 }
 
+void for_each_file(const RootIndex& index, const std::vector<fs::path>& layers,
+                   const std::function<void(const Strings&, const Entry&, Source&)>& visit) {
+    std::map<std::pair<uint32_t, uint32_t>, Strings> paths_of_content;
+    std::set<size_t> needed;
+    for (const auto& [path, item] : index.items) {
+        if (item.entry.kind == EntryKind::file) {
+            paths_of_content[{item.layer, item.member}].push_back(path);
+            needed.insert(item.layer);
+        }
+    }
+    parallel_for(layers.size(), [&](size_t layer) {
+        if (needed.contains(layer)) {
+            for_each_member(layers[layer], [&](const ListedMember& member, Source& bytes) {
+                if (const auto found = paths_of_content.find({layer, member.number}); found != paths_of_content.end()) {
+                    visit(found->second, member.entry, bytes);
+                }
+            });
+        }
+    });
+}
+
 void extract_root(const RootIndex& index, const std::vector<fs::path>& layers, const fs::path& folder) {
     const File root = File::directory(folder);
-    std::map<std::pair<uint32_t, uint32_t>, Strings> paths_of_content;
     for (const auto& [path, item] : index.items) {
         if (item.entry.kind == EntryKind::directory) {
             root.make_directories(path);
             root.open_child(path, O_RDONLY).set_mode(item.entry.mode | 0700U);
         } else if (item.entry.kind == EntryKind::symlink) {
             root.make_symlink(path, item.entry.link_target);
-        } else {
-            paths_of_content[{item.layer, item.member}].push_back(path);
         }
     }
-    parallel_for(layers.size(), [&](size_t layer) {
-        for_each_member(layers[layer], [&](const ListedMember& member, Source& bytes) {
-            const auto found = paths_of_content.find({layer, member.number});
-            if (found == paths_of_content.end()) {
-                return;
+    for_each_file(index, layers, [&](const Strings& paths, const Entry& entry, Source& bytes) {
+        const std::string& first = paths.front();
+        const File file = root.open_child(first, O_RDWR | O_CREAT | O_EXCL);
+        pump(bytes, [&](std::string_view piece) { file.write(piece); });
+        file.set_mode((entry.mode & 0755U) | 0400U);
+        file.set_mtime(entry.mtime);
+        for (const auto& other : std::span(paths).subspan(1)) {
+            if (!root.make_hard_link(other, folder / first)) {
+                throw os_error("cannot link {} to {}", other, first);
             }
-            const std::string& first = found->second.front();
-            const File file = root.open_child(first, O_RDWR | O_CREAT | O_EXCL);
-            pump(bytes, [&](std::string_view piece) { file.write(piece); });
-            file.set_mode((member.entry.mode & 0755U) | 0400U);
-            file.set_mtime(member.entry.mtime);
-            for (const auto& other : std::span(found->second).subspan(1)) {
-                if (!root.make_hard_link(other, folder / first)) {
-                    throw os_error("cannot link {} to {}", other, first);
-                }
-            }
-        });
+        }
     });
 }
 

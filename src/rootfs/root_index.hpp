@@ -26,12 +26,19 @@ struct RootIndex {
 
     /// Follows symlinks as the kernel would inside the root. What does not exist is taken as it is written.
     std::string resolve(std::string_view path) const;
+    /// The same, but for the last name, which may be a symlink itself.
+    std::string place_of(std::string_view path) const;
+    void erase_content(const std::string& folder);
     /// After following symlinks; null when there is nothing.
     const Entry* find(std::string_view path) const;
     Strings children_of(const std::string& folder) const;
 
     auto fields(this auto& self) { return std::tie(self.items, self.glibc); }
 };
+
+/// Shows `visit` the content of each file with all its paths, from several threads.
+void for_each_file(const RootIndex& index, const std::vector<fs::path>& layers,
+                   const std::function<void(const Strings&, const Entry&, Source&)>& visit);
 
 /// Writes the root into an empty folder. Everything belongs to the caller, and can be read and removed by them.
 void extract_root(const RootIndex& index, const std::vector<fs::path>& layers, const fs::path& folder);

@@ -16,7 +16,9 @@ struct Finding {
 
     std::string sentence(Pool* pool) const {
         std::string text = fmt::format("{} {} {} {}", package, join_some(versions, 3),
-                                       rule == SOLVER_RULE_PKG_CONSTRAINS ? "works only with" : "needs",
+                                       rule == SOLVER_RULE_PKG_CONSTRAINS  ? "works only with"
+                                       : rule == SOLVER_RULE_PKG_CONFLICTS ? "conflicts with"
+                                                                           : "needs",
                                        replace_all(join_some(relations, 3), ", ", " or "));
         const Id provider = *pool_whatprovides_ptr(pool, pool_str2id(pool, needed.c_str(), 0));
         if (needed.starts_with("__") && provider != 0) {
@@ -24,7 +26,9 @@ struct Finding {
                                pool_id2str(pool, pool_id2solvable(pool, provider)->evr));
         }
         if (rule == SOLVER_RULE_PKG_NOTHING_PROVIDES_DEP) {
-            text += needed.starts_with("__") ? ", which the recipe's target lacks" : ", which no channel has";
+            text += needed.starts_with("__")           ? ", which the recipe's target lacks"
+                    : pool->disttype == DISTTYPE_CONDA ? ", which no channel has"
+                                                       : ", which no repository has";
         }
         return text;
     }
@@ -68,7 +72,7 @@ Error Solver::explain(s_Solver* solver) const {
                 add_once(culprits, reason.describe());
             }
         } else if (type == SOLVER_RULE_PKG_REQUIRES || type == SOLVER_RULE_PKG_NOTHING_PROVIDES_DEP ||
-                   type == SOLVER_RULE_PKG_CONSTRAINS) {
+                   type == SOLVER_RULE_PKG_CONSTRAINS || type == SOLVER_RULE_PKG_CONFLICTS) {
             note_finding(findings, pool_, type, package, relation);
         }
     }
@@ -79,9 +83,12 @@ Error Solver::explain(s_Solver* solver) const {
     }
     const bool is_about_glibc = std::ranges::contains(findings, "__glibc", &Finding::needed);
     const bool is_about_cuda = std::ranges::contains(findings, "__cuda", &Finding::needed);
-    return std::move(error).with_hint(is_about_glibc  ? "raise the recipe's `glibc`, or ask for an older version"
-                                      : is_about_cuda ? "set the recipe's `cuda` to a version that fits"
-                                                      : "loosen or change one of these versions");
+    return std::move(error).with_hint(
+        is_about_glibc  ? "raise the recipe's `glibc`, or ask for an older version"
+        : is_about_cuda ? "set the recipe's `cuda` to a version that fits"
+        : pool_->disttype == DISTTYPE_CONDA
+            ? "loosen or change one of these versions"
+            : "add the repository that has what is missing, or change the packages or the base");
 }
 
 } // namespace rigup

@@ -12,6 +12,7 @@
 #pragma clang diagnostic ignored "-Wkeyword-macro"
 #endif
 #define requires requirements
+#include <solv/evr.h>
 #include <solv/pool.h>
 
 #include <solv/conda.h>

@@ -21,7 +21,7 @@ struct Conflict : Error {
 class Solver : Immovable {
 public:
     /// How versions are ordered and relations are spelt.
-    enum class Dialect : uint8_t { conda };
+    enum class Dialect : uint8_t { conda, deb, rpm };
     /// A relation, as `relation` returns it.
     using Relation = int;
 
@@ -38,13 +38,33 @@ public:
         std::span<const Relation> constrains;
     };
 
+    /// A deb or an rpm.
+    struct SystemCandidate {
+        const std::string& name;
+        const std::string& version;
+        /// Of its repository; nothing for an installed package.
+        std::optional<int> priority;
+        std::vector<Relation> depends;
+        std::vector<Relation> provides;
+        std::vector<Relation> conflicts;
+        std::vector<Relation> obsoletes;
+    };
+
     explicit Solver(Dialect dialect);
     ~Solver();
 
     Relation relation(const std::string& text);
+    /// `comparison` is a union of 1 (greater), 2 (equal) and 4 (less), or 0 for any version.
+    Relation relation(const std::string& name, int comparison, const std::string& version);
+    Relation either(Relation first, Relation second);
+    /// Negative when `a` is the older. For rpm, a missing release equals any.
+    int compare_versions(const std::string& a, const std::string& b) const;
     size_t add(const Candidate& candidate);
+    size_t add(const SystemCandidate& candidate);
 
     void install(Relation relation, const Written& reason);
+    /// Moves an installed package to the best version that fits.
+    void update(size_t package);
     void forbid(size_t package, const Written& reason);
     /// Takes this package over others of its name where it fits.
     void prefer(size_t package);
@@ -56,11 +76,13 @@ public:
 
 private:
     void add_job(int how, int what, const Written& reason);
+    int add_solvable(s_Repo* repo, const std::string& name, const std::string& version);
     Error explain(s_Solver* solver) const;
 
     s_Pool* pool_;
     s_Repo* repo_;
     s_Repodata* data_;
+    std::map<std::optional<int>, s_Repo*> repos_by_priority_;
     /// Pairs of libsolv's `how` and `what`, and each pair's reason.
     std::vector<int> jobs_;
     std::vector<Written> reasons_;

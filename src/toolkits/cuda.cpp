@@ -1,7 +1,7 @@
 #include "toolkits/cuda.hpp"
 
 #include "base/version_spec.hpp"
-#include "toolkits/cuda_tables.hpp"
+#include "toolkits/cuda_packages.hpp"
 #include "toolkits/versions.hpp"
 
 #include <set>
@@ -10,88 +10,6 @@ namespace rigup {
 namespace {
 
 using Form = CudaComponent::Form;
-
-/// Null for a release newer than the table.
-const CudaRelease* known_release(const Recipe& recipe) {
-    const std::string release = cuda_release_of(recipe);
-    Strings versions;
-    for (const auto& row : cuda_releases) {
-        if (row.version == release) {
-            return &row;
-        }
-        versions.emplace_back(row.version);
-    }
-    if (Version(release) < Version(versions.back())) {
-        throw recipe.cuda.version.origin.error("there is no CUDA {} to provision", release)
-            .with_hint("the releases are " + join(versions, ", ") + " and newer");
-    }
-    return nullptr;
-}
-
-const CudaComponent* component_named(std::string_view word) {
-    const auto* alias = std::ranges::find(cuda_component_aliases, word, [](const auto& row) { return row.first; });
-    const auto* found = std::ranges::find(cuda_components, alias != cuda_component_aliases.end() ? alias->second : word,
-                                          &CudaComponent::word);
-    return found == cuda_components.end() ? nullptr : found;
-}
-
-/// An item of `cuda.packages`, such as `libcublas_dev` or `cudnn 9`.
-struct CudaPackage {
-    explicit CudaPackage(const Written& written) : reason(written) {
-        const size_t end = std::min(written.text.find_first_of(" =<>"), written.text.size());
-        typed = replace_all(written.text.substr(0, end), "_", "-");
-        range = version_range({std::string(trim(written.text.substr(end), " =")), written.key, written.origin});
-        std::string_view name = typed;
-        std::ignore = consume(name, "cuda-") || consume(name, "lib");
-        for (const std::string_view ending : {"-dev", "-devel", "-static"}) {
-            if (name.ends_with(ending)) {
-                name.remove_suffix(ending.size());
-                suffix = ending == "-static" ? "-static" : "-dev";
-            }
-        }
-        word = name;
-        component = component_named(word);
-    }
-
-    Written reason;
-    std::string typed;
-    std::string word;
-    std::string suffix;
-    std::string range;
-    /// Null for `toolkit`, and for what a newer release may have added.
-    const CudaComponent* component = nullptr;
-};
-
-std::vector<CudaPackage> packages_of(const Recipe& recipe) {
-    WrittenList words = recipe.cuda.packages;
-    if (words.empty()) {
-        words.push_back({"nvcc", "cuda.packages", recipe.cuda.version.origin});
-        for (const char* word : cuda_packages_for_torch) {
-            if (recipe.torch.version) {
-                words.push_back({word, "cuda.packages", recipe.cuda.version.origin});
-            }
-        }
-    }
-    std::vector<CudaPackage> packages(words.begin(), words.end());
-    for (const auto& package : packages) {
-        if (package.component == nullptr && package.word != "toolkit" && known_release(recipe) != nullptr) {
-            Strings known{"toolkit"};
-            for (const auto& component : cuda_components) {
-                known.emplace_back(component.word);
-                if (component.form == Form::split) {
-                    known.push_back(known.back() + "-dev");
-                }
-            }
-            const std::string near = suggestion(package.word + package.suffix, known);
-            throw package.reason.origin.error("CUDA has no package `{}`", package.typed)
-                .with_hint((near.empty() ? "" : near + " ") + "The packages are " + join(known, ", "));
-        }
-        if (package.range != "*" && (package.component == nullptr || package.component->form != Form::product)) {
-            throw package.reason.origin.error("`{}` takes its version from `cuda.version`", package.typed);
-        }
-    }
-    return packages;
-}
 
 void request_from_conda(const Recipe& recipe, Requests& requests) {
     const Written& version = recipe.cuda.version;
@@ -198,7 +116,11 @@ void request_cuda(const Recipe& recipe, Requests& requests) {
     }
     known_release(recipe);
     cuda_architecture_variables(recipe);
-    const Version version(written.text);
+    if (is_distribution_source(recipe.cuda.from)) {
+    packages_of(recipe);
+    return;
+}
+const Version version(written.text);
     const bool is_in_conda = version >= Version(oldest_cuda_in_conda);
     const bool is_in_redist =
         version >= Version(oldest_cuda_in_redist) || Version(oldest_cuda_in_redist).starts_with(version);
@@ -209,9 +131,19 @@ void request_cuda(const Recipe& recipe, Requests& requests) {
         request_from_nvidia(recipe, requests);
     } else {
         throw written.origin.error("CUDA {} can't come from {}", written.text, from)
-            .with_hint(fmt::format("`cuda.from: conda` has {} and newer, and `cuda.from: nvidia` {} and newer",
+            .with_hint(fmt::format("`cuda.from: conda` has {} and newer, `cuda.from: nvidia` {} and newer, and `dnf` and `apt` have all",
                                    oldest_cuda_in_conda, oldest_cuda_in_redist));
     }
+}
+
+RedistRequest whole_cuda_manifest(const Recipe& recipe) {
+    RedistRequest toolkit = redist_request("cuda", recipe.cuda.version.text + ".*", recipe, recipe.cuda.version);
+    for (const auto& component : cuda_components) {
+        if (component.form != Form::product) {
+            toolkit.components.push_back(redist_component(component, false, {}));
+        }
+    }
+    return toolkit;
 }
 
 std::string gcc_range_for_cuda(const Recipe& recipe) {
@@ -220,7 +152,7 @@ std::string gcc_range_for_cuda(const Recipe& recipe) {
     }
     const CudaRelease* release = known_release(recipe);
     // conda's nvcc states its own limit; NVIDIA's archives do not, and the last known one is safe.
-    if (release == nullptr && recipe.cuda.from.text != "nvidia") {
+    if (release == nullptr && (!recipe.cuda.from || recipe.cuda.from.text == "conda")) {
         return "*";
     }
     return fmt::format(">={},<{}.0a0", oldest_gcc_for_cuda,

@@ -9,6 +9,9 @@ std::string cuda_release_of(const Recipe& recipe);
 
 void request_cuda(const Recipe& recipe, Requests& requests);
 
+/// Every component of the recipe's release.
+RedistRequest whole_cuda_manifest(const Recipe& recipe);
+
 /// The versions of GCC that the recipe's CUDA, if any, accepts.
 std::string gcc_range_for_cuda(const Recipe& recipe);
 void require_gcc_for_cuda(const Recipe& recipe, const Written& gcc);

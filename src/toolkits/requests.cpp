@@ -4,6 +4,7 @@
 #include "toolkits/cuda.hpp"
 #include "toolkits/torch.hpp"
 #include "toolkits/versions.hpp"
+#include "toolkits/rocm.hpp"
 
 namespace rigup {
 namespace {
@@ -51,15 +52,18 @@ void request_gcc(const Recipe& recipe, Requests& requests) {
     const std::string_view subdir = recipe.platform.conda_subdir;
     requests.conda.push_back({fmt::format("gcc_{} {}", subdir, range), reason});
     requests.conda.push_back({fmt::format("gxx_{} {}", subdir, range), reason});
-    requests.conda.push_back({fmt::format("sysroot_{} <={}", subdir, requests.glibc),
-                              recipe.glibc ? recipe.glibc : Written{requests.glibc, "glibc"}});
+    requests.conda.push_back(conda_sysroot(recipe, requests.glibc));
 }
 
 } // namespace
 
+Wanted conda_sysroot(const Recipe& recipe, const std::string& glibc) {
+    return {fmt::format("sysroot_{} <={}", recipe.platform.conda_subdir, glibc), recipe.glibc ? recipe.glibc : Written{glibc, "glibc"}};
+}
+
 bool provides_gcc(const Recipe& recipe) {
     return recipe.platform.is_linux() && (recipe.gcc || recipe.cuda.version) && recipe.gcc.text != "system" &&
-           recipe.gcc.text != "none";
+           recipe.gcc.text != "none" && recipe.gcc.text != "toolset";
 }
 
 Requests plan_requests(const Recipe& recipe, const std::string& base_glibc) {
@@ -79,7 +83,14 @@ Requests plan_requests(const Recipe& recipe, const std::string& base_glibc) {
     if (recipe.cuda.version) {
         request_cuda(recipe, requests);
     }
-    if (provides_gcc(recipe)) {
+    if (recipe.rocm.version) {
+    request_rocm(recipe, requests);
+}
+// A recipe that says nothing else is for `rigup sysroot`.
+if (recipe.glibc && recipe.platform.is_linux() && recipe.lock_inputs().size() == 1) {
+    requests.conda.push_back(conda_sysroot(recipe, requests.glibc));
+}
+if (provides_gcc(recipe)) {
         request_gcc(recipe, requests);
     }
     if (recipe.torch.version) {

@@ -20,6 +20,14 @@ struct Requests {
 /// `base_glibc` is empty when there is no base, or it has not been read yet.
 Requests plan_requests(const Recipe& recipe, const std::string& base_glibc = "");
 
+/// conda-forge's newest sysroot that is no newer than `glibc`.
+Wanted conda_sysroot(const Recipe& recipe, const std::string& glibc);
+
+/// For a toolkit's `from`.
+inline bool is_distribution_source(const Written& from) {
+    return from.text == "apt" || from.text == "dnf";
+}
+
 /// Whether the prefix gets a GCC from conda.
 bool provides_gcc(const Recipe& recipe);
 

@@ -5,6 +5,28 @@
 
 namespace rigup {
 
+namespace {
+
+Strings rocm_backends(const Written& rocm) {
+    if (rocm.text == "system") {
+        throw rocm.origin.error("with `rocm.version: system`, torch needs its `backend`").with_hint("write one as rocm6.2");
+    }
+    const Version toolkit(rocm.text);
+    Strings backends;
+    for (uint64_t minor = std::min<uint64_t>(toolkit.number(1), 20) + 1; minor > 0; --minor) {
+        const std::string series = fmt::format("rocm{}.{}", toolkit.number(0), minor - 1);
+        for (const auto& known : known_torch_backends()) {
+            if (known.starts_with(series + ".") && Version(known.substr(4)) <= toolkit) {
+                backends.push_back(known);
+            }
+        }
+        backends.push_back(series);
+    }
+    return backends;
+}
+
+} // namespace
+
 std::string torch_backend_for_cuda(std::string_view cuda_version) {
     const Version version(cuda_version);
     return fmt::format("cu{}{}", version.number(0), version.number(1));
@@ -35,8 +57,11 @@ Strings acceptable_torch_backends(const Recipe& recipe) {
     if (const auto local = cut(recipe.torch.version.text, "+").second; !local.empty()) {
         return {std::string(local)};
     }
-    if (!recipe.cuda.version) {
-        return {"cpu"};
+    if (recipe.rocm.version) {
+    return rocm_backends(recipe.rocm.version);
+}
+if (!recipe.cuda.version) {
+return {"cpu"};
     }
     const Version cuda(recipe.cuda.version.text);
     Strings backends;
@@ -47,7 +72,7 @@ Strings acceptable_torch_backends(const Recipe& recipe) {
 }
 
 Strings known_torch_backends() {
-    return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm6.1 rocm6.2 "
+    return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm5.1.1 rocm5.2 rocm5.3 rocm5.4.2 rocm5.5 rocm5.6 rocm5.7 rocm6.0 rocm6.1 rocm6.2 "
                  "rocm6.2.4 rocm6.3 rocm6.4 rocm7.0 rocm7.1 rocm7.2",
                  " ");
 }

@@ -3,12 +3,10 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "tree/generated.hpp"
+#include "tree/system_links.hpp"
 
 namespace rigup {
 namespace {
-
-/// 1980, the oldest time that a zip can hold.
-constexpr int64_t generated_mtime = 315532800;
 
 /// Empty when `strip` removes all of the path.
 std::string path_in_archive(const Entry& entry, const Artifact& artifact) {
@@ -27,7 +25,7 @@ std::string path_of(const Entry& entry, const Artifact& artifact, const Placemen
     if (artifact.kind == Artifact::Kind::archive) {
         return path_in_archive(entry, artifact);
     }
-    if (entry.anchor == Anchor::prefix || entry.anchor == Anchor::root) {
+    if (entry.anchor == Anchor::prefix) {
         return entry.path;
     }
     if (!placement.python) {
@@ -48,7 +46,7 @@ Node node_for(const Entry& entry, const StoredPackage& package, const Placement&
     const bool is_changed_module = entry.relocation != Relocation::none && entry.path.ends_with(".py");
     return {.path = path_of(entry, *package.artifact, placement),
             .kind = entry.kind,
-            .mode = (entry.mode & 0755U) | 0600U,
+            .mode = prefix_mode(entry.mode),
             .mtime = entry.mtime + (is_changed_module ? 2 : 0),
             .text = entry.link_target,
             .package = &package,
@@ -60,6 +58,9 @@ Placed add_package(const StoredPackage& package, const Placement& placement, Mer
     const bool is_redist = artifact.is_redist();
     Placed placed;
     for (const auto& entry : package.package.entries) {
+        if (entry.anchor == Anchor::metadata || artifact.is_system_package()) {
+            continue;
+        }
         Node node = node_for(entry, package, placement);
         if (!node.path.empty() && (!is_redist || place_redist_node(node, placement))) {
             placed.push_back(&merger.add(std::move(node)));
@@ -72,6 +73,24 @@ Placed add_package(const StoredPackage& package, const Placement& placement, Mer
         throw Error("`strip: {}` leaves nothing of it", artifact.strip);
     }
     return placed;
+}
+
+/// With no root to go into, debs and rpms take the prefix for one.
+void add_system_packages(const Toolchain& toolchain, std::span<const StoredPackage> packages, Merger& merger) {
+    const std::span system(packages.begin(), std::ranges::find_if_not(packages, [](const auto& package) {
+                               return package.artifact->is_system_package();
+                           }));
+    RootTree root;
+    for (const auto& package : system) {
+        root.add(package);
+    }
+    add_alternatives(system, root);
+    add_toolkit_links(toolchain, root);
+    root.confine_links();
+    for (auto& node : root.tree().nodes) {
+        node.mode = prefix_mode(node.mode);
+        merger.add(std::move(node));
+    }
 }
 
 } // namespace
@@ -95,6 +114,7 @@ Node generated_file(std::string path, std::string content, const StoredPackage* 
 Tree build_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, const std::string& prefix) {
     Tree tree{.placement = {prefix, PythonLayout::of(toolchain)}};
     Merger merger;
+    add_system_packages(toolchain, packages, merger);
     std::vector<Placed> placed;
     for (const auto& package : packages) {
         placed.push_back(in_context("cannot install " + package.artifact->title(),

@@ -67,6 +67,14 @@ Tree build_tree(const Toolchain& toolchain, std::span<const StoredPackage> packa
 /// Fails for a path that packages can't safely be relocated to.
 void require_plain_prefix(const std::string& prefix);
 
+/// 1980, the oldest time that a zip can hold.
+inline constexpr int64_t generated_mtime = 315532800;
+
+/// A prefix's files belong to its user, who can read and edit them all.
+inline uint32_t prefix_mode(uint32_t mode) {
+    return (mode & 0755U) | 0600U;
+}
+
 /// The folder of a prefix that holds rigup's own records.
 inline constexpr std::string_view records_folder = ".rigup";
 
