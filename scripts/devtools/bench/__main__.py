@@ -1,16 +1,17 @@
-"""Times rigup beside pixi, py-rattler, micromamba, uv and buildah on loopback, and prints a Markdown table."""
+"""Times rigup beside other tools on loopback, and prints a Markdown table."""
 
 import argparse
 import sys
 from fnmatch import fnmatch
 
 from devtools.bench.cases import CASES, TOOLS, Case
+from devtools.bench.contests import Contest
 from devtools.bench.measure import BenchError
 from devtools.bench.report import table
-from devtools.bench.runner import Plan, run_case
+from devtools.bench.runner import Plan, run_case, run_contest
 
 
-def parse_arguments() -> tuple[list[Case], Plan]:
+def parse_arguments() -> tuple[list[Case | Contest], Plan]:
     names = [case.name for case in CASES]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog=f"cases: {', '.join(names)}")
     parser.add_argument("cases", nargs="*", default=["*"], metavar="CASE", help="a name, or a pattern like 'small/*'")
@@ -28,7 +29,7 @@ def parse_arguments() -> tuple[list[Case], Plan]:
         case
         for case in CASES
         if any(fnmatch(case.name, pattern) for pattern in arguments.cases)
-        and any(installer.name in plan.tools for installer in case.installers)
+        and any(tool in plan.tools for tool in case.tools)
     ]
     if not cases or plan.rounds < 1:
         parser.error("these cases, tools and rounds leave nothing to time")
@@ -40,7 +41,7 @@ def main() -> int:
     rows = {}
     for case in cases:
         try:
-            rows[case.name] = run_case(case, plan)
+            rows[case.name] = run_contest(case, plan) if isinstance(case, Contest) else run_case(case, plan)
         except (BenchError, FileNotFoundError) as error:
             print(f"error: {case.name}: {error}", file=sys.stderr)
     if rows:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from devtools.bench import workloads
+from devtools.bench import debian, workloads
 from devtools.bench.builders import Buildah, Pipe, RigupBuilder
+from devtools.bench.clean_up import CLEAN_UP
+from devtools.bench.contests import Contest
 from devtools.bench.image_jobs import BuildImage, PushAgain
 from devtools.bench.installer import Installer
 from devtools.bench.jobs import Install, Job, Lock, RunTrue
@@ -28,6 +30,10 @@ class Case:
     @property
     def name(self) -> str:
         return f"{self.workload.name}/{self.kind}"
+
+    @property
+    def tools(self) -> list[str]:
+        return [installer.name for installer in self.installers]
 
 
 def _install_cases(workload: Workload, *installers: type[Installer]) -> list[Case]:
@@ -63,7 +69,7 @@ def _matrix_case(kind: str, job: Lock) -> Case:
     return Case(kind, job, workloads.MATRIX, (RigupMatrix, RigupOneVariant), COMPLETE, same_packages=False)
 
 
-CASES = [
+CASES: list[Case | Contest] = [
     *_conda_cases(workloads.REFERENCE),
     *_conda_cases(workloads.SMALL),
     *_image_cases(workloads.REFERENCE, added="pygments", added_from="small"),
@@ -72,5 +78,7 @@ CASES = [
     *_install_cases(workloads.REFERENCE_AND_TORCH, Rigup, Pixi),
     _matrix_case("lock", Lock()),
     _matrix_case("lock-cached", Lock(cached_index=True)),
+    *debian.CONTESTS,
+    CLEAN_UP,
 ]
-TOOLS = list(dict.fromkeys(installer.name for case in CASES for installer in case.installers))
+TOOLS = list(dict.fromkeys(tool for case in CASES for tool in case.tools))

@@ -13,6 +13,7 @@ from devtools.oci import open_layer
 CONDA_FILE = re.compile(r"([\w.+-]+-[\w.+!]+-[\w.+]+)\.(?:conda|tar\.bz2)\b")
 # Beside conda's pip these are conda packages; uv installs only the ones that a wheel needs.
 PIP_AND_ITS_DEPENDENCIES = ("pip-", "setuptools-", "wheel-", "packaging-")
+MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,13 @@ def installed_packages(installer: Installer, project: Path) -> Packages:
 
 
 def require_same(packages: Mapping[str, Packages]) -> None:
-    _require_equal({tool: found.conda for tool, found in packages.items() if found.conda is not None})
-    _require_equal({tool: found.wheels for tool, found in packages.items() if found.wheels is not None})
+    require_equal({tool: found.conda for tool, found in packages.items() if found.conda is not None})
+    require_equal({tool: found.wheels for tool, found in packages.items() if found.wheels is not None})
 
 
-def _require_equal(sets: Mapping[str, frozenset[str]]) -> None:
+def require_equal(sets: Mapping[str, frozenset[str]]) -> None:
     if len(set(sets.values())) > 1:
         common = frozenset.intersection(*sets.values())
-        lines = (f"\n  {tool}: {', '.join(sorted(own - common)) or 'nothing'}" for tool, own in sets.items())
-        raise BenchError(f"the tools chose different packages. Beyond the common ones:{''.join(lines)}")
+        extras = {tool: sorted(own - common) for tool, own in sets.items()}
+        lines = (f"\n  {tool}: {', '.join(own[:MOST_SHOWN]) or 'nothing'} ({len(own)})" for tool, own in extras.items())
+        raise BenchError(f"the tools' results differ. Beyond what they have in common:{''.join(lines)}")

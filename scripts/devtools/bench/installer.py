@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from devtools.bench.measure import Command, Sample, measure
+from devtools.bench.measure import Command, Sample, isolated, measure
 from devtools.bench.workloads import Workload
 from devtools.mirror.pypi import SIMPLE
 from devtools.mirror.upstream import CHANNEL, VIRTUAL_PACKAGES
@@ -77,9 +77,5 @@ class Installer(ABC):
         self.home.mkdir()
 
     def execute(self, project: Path, *command: str | Path) -> Sample:
-        environment = {
-            "PATH": "/usr/bin:/bin",
-            "HOME": str(self.home),  # Every tool keeps its cache here, and finds none of the user's settings.
-            "HTTPS_PROXY": self.sources.server,  # A request for any outside service ends up in the mirror's log.
-        }
+        environment = isolated(self.home, self.sources.server)
         return measure([*self.launcher, *command], project, environment | VIRTUAL_PACKAGES | self.variables())

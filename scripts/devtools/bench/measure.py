@@ -43,6 +43,15 @@ def measure(command: Command, folder: Path, environment: Mapping[str, str]) -> S
         return Sample(seconds, usage.ru_maxrss * 1024, output.read())
 
 
+def isolated(home: Path, server: str) -> dict[str, str]:
+    """The variables that every tool starts from."""
+    return {
+        "PATH": "/usr/bin:/bin:/usr/sbin:/sbin",
+        "HOME": str(home),  # Every tool keeps its cache here, and finds none of the user's settings.
+        "HTTPS_PROXY": server,  # A request for any outside service ends up in the mirror's log.
+    }
+
+
 def as_root(wanted: bool) -> Command:
     """What to put before a command so that it runs as root, or as someone else."""
     if (os.geteuid() == 0) == wanted:

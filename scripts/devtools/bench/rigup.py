@@ -6,12 +6,21 @@ from typing import ClassVar
 
 import yaml
 
+from devtools.bench.contests import Arena
 from devtools.bench.installer import Installer
 from devtools.bench.measure import Sample
+from devtools.mirror.apt import ARCHIVE
 from devtools.mirror.sets import OTHER_PYTHONS
 from devtools.paths import BUILD, tool
 
 BINARY = Path(os.environ.get("RIGUP_BINARY") or BUILD / "release" / "rigup").resolve()
+
+
+def write_project(arena: Arena, recipe: dict[str, object]) -> None:
+    settings = arena.home / ".config" / "rigup" / "config.yaml"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text(yaml.safe_dump({"sources": {"debian": f"{arena.server}/{ARCHIVE}"}}))
+    (arena.folder / "rigup.yaml").write_text(yaml.safe_dump(recipe))
 
 
 class Rigup(Installer):

@@ -88,7 +88,7 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot | Debs, ...]] = {
         DebianRoot("arm64", "extract", ("base-files", "coreutils", "dash")),
     ),
     "debian": (
-        Debs((*DEBIAN_MINIMUM, *DEBIAN_BUILD_TOOLS, "hello", "pkgconf")),
+        Debs((*DEBIAN_MINIMUM, *DEBIAN_BUILD_TOOLS, "ca-certificates", "hello", "pkgconf")),
         Debs(DEBIAN_SYSROOT, "arm64"),
     ),
     "debian-hip": (Debs((*DEBIAN_MINIMUM, "hipcc")),),

@@ -1,0 +1,6 @@
+# PyPA's manylinux_2_34 image: AlmaLinux 9, glibc 2.34. Its Pythons are in /opt/python.
+# For Arm, add linux-aarch64 to `platforms`.
+base: quay.io/pypa/manylinux_2_34_x86_64
+python: system # cibuildwheel stops if another python comes first on PATH
+when:
+  - {platform: linux-aarch64, base: quay.io/pypa/manylinux_2_34_aarch64}
