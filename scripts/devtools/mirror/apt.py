@@ -16,6 +16,8 @@ from devtools.mirror.sets import Debs
 ARCHIVE = "debian"
 ARCHITECTURES = ("amd64", "arm64")
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+# These leave an index as it came, so that the signed release file still describes it.
+KEEP_XZ = ("--option=Acquire::GzipIndexes=true", "--option=Acquire::IndexTargets::deb::Packages::KeepCompressedAs=xz")
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,12 @@ class Apt:
 
     state: Path
 
-    def update(self, source: str) -> None:
+    def update(self, source: str, *options: str) -> None:
         for folder in ("lists/partial", "archives/partial", "empty"):
             (self.state / folder).mkdir(parents=True, exist_ok=True)
         (self.state / "status").touch()
         (self.state / "sources.list").write_text(f"{source}\n")
-        self.get("update", "--error-on=any")
+        self.get("update", "--error-on=any", *options)
 
     def get(self, *arguments: str) -> str:
         settings = {
@@ -44,9 +46,7 @@ class Apt:
             "Debug::NoLocking": "true",
             "APT::Install-Recommends": "false",
             "Acquire::Languages": "none",
-            # Together these leave an index as it came, so that the signed release file still describes it.
-            "Acquire::GzipIndexes": "true",
-            "Acquire::IndexTargets::deb::Packages::KeepCompressedAs": "xz",
+            "Acquire::GzipIndexes": "false",
         }
         options = [f"--option={name}={value}" for name, value in settings.items()]
         return subprocess.check_output(["apt-get", "-qq", *options, *arguments], text=True)
@@ -65,7 +65,7 @@ def _add_index(apt: Apt, dists: Path) -> None:
     archives = machine_archives()
     if not archives:
         raise SystemExit("error: this machine's apt has no Debian archive to mirror; add one to its sources")
-    apt.update(f"deb [arch={','.join(ARCHITECTURES)} signed-by={KEYRING}] {archives[0]} {SUITE} main")
+    apt.update(f"deb [arch={','.join(ARCHITECTURES)} signed-by={KEYRING}] {archives[0]} {SUITE} main", *KEEP_XZ)
     lists = apt.state / "lists"
     for architecture in ARCHITECTURES:
         index = dists / "main" / f"binary-{architecture}" / "Packages.xz"

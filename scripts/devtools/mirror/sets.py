@@ -97,5 +97,4 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot | Debs, ...]] = {
         Conda(("sysroot_linux-aarch64=2.28", "binutils_impl_linux-aarch64")),
     ),
     "cross": (Conda(("sysroot_linux-aarch64=2.28", "gxx_impl_linux-aarch64=14")),),
-    "conda-hip": (Conda(("hip-runtime-amd=6.3",)),),
 }
