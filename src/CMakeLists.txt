@@ -43,8 +43,6 @@ rigup_folder(rootfs USES oci store)
 rigup_folder(sources/distro USES lock net rootfs solve)
 rigup_folder(sources/deb USES sources/distro)
 rigup_folder(sources/rpm USES sources/distro LIBRARIES EXPAT::EXPAT LibLZMA::LibLZMA OpenSSL::Crypto SQLite3::SQLite3)
-# GCC takes a correct use of std::vector there for one.
-target_compile_options(rigup_sources_rpm PRIVATE -Wno-free-nonheap-object)
 rigup_folder(tree USES rootfs LIBRARIES nlohmann_json::nlohmann_json)
 rigup_folder(sandbox USES rootfs)
 rigup_folder(outputs USES oci tree)
@@ -59,6 +57,11 @@ rigup_folder(sbom USES provision LIBRARIES nlohmann_json::nlohmann_json)
 rigup_folder(cli USES fleet host import resolve sbom LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 takes longer to compile than all the commands.
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# GCC 15 gives this warning for correct uses of std::vector.
+foreach(target rigup_host rigup_sources_rpm)
+  target_compile_options(${target} PRIVATE -Wno-free-nonheap-object)
+endforeach()
 
 add_executable(rigup main.cpp)
 target_link_libraries(rigup PRIVATE rigup_cli)

@@ -94,7 +94,7 @@ void HandOff::prepare_sandbox(const Arguments& arguments, std::vector<fs::path> 
     confined_.mounts.push_back({folder.path(), recipe.image.prefix});
 
     variables() = based_->variables(Audience::this_machine);
-    variables().emplace("HOME", based_->base()->index().find("root") != nullptr ? "/root" : "/tmp");
+    variables().emplace("HOME", based_->root().index().find("root") != nullptr ? "/root" : "/tmp");
     if (session_.variables().contains("TERM")) {
         variables().emplace("TERM", session_.variables().at("TERM"));
     }

@@ -43,7 +43,7 @@ BasedToolchain::BasedToolchain(const Recipe& recipe, const Toolchain& toolchain,
             throw recipe.base.origin.error("the lock does not pin this base").with_hint("run `rigup lock`");
         }
         fetcher.warm_base(digest);
-base_ = std::make_unique<BaseImage>(recipe.base_reference, digest, recipe.platform, fetcher.cache(),
+        base_ = std::make_unique<BaseImage>(recipe.base_reference, digest, recipe.platform, fetcher.cache(),
                                             fetcher.http(), host);
     }
 }
@@ -69,7 +69,8 @@ fs::path BasedToolchain::find_bubblewrap() const {
 }
 
 std::vector<oci::Layer> BasedToolchain::root_layers(Compression compression) {
-    return rigup::root_layers(toolchain_, base_.get(), {recipe_.run_scripts, compression, [this] { return find_bubblewrap(); }}, fetcher_);
+    return rigup::root_layers(toolchain_, base_.get(),
+                              {recipe_.run_scripts, compression, [this] { return find_bubblewrap(); }}, fetcher_);
 }
 
 BaseImage& BasedToolchain::root() {
@@ -81,7 +82,8 @@ BaseImage& BasedToolchain::root() {
         if (base_) {
             base_->layer_files();
         }
-        const oci::Image image = oci::assemble_image(base_ ? base_->image() : oci::Image(), additions, oci::BlobCache(fetcher_.cache().blobs()));
+        const oci::Image image =
+            oci::assemble_image(base_ ? base_->image() : oci::Image(), additions, fetcher_.blobs());
         root_ = std::make_unique<BaseImage>(image, fetcher_.cache(), fetcher_.reporter());
     }
     return *root_;

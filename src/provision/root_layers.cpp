@@ -1,12 +1,12 @@
 #include "provision/root_layers.hpp"
 
+#include "base/path.hpp"
 #include "base/record_file.hpp"
 #include "lock/queries.hpp"
 #include "outputs/layers.hpp"
 #include "provision/install.hpp"
 #include "system/installer.hpp"
 #include "tree/system_links.hpp"
-#include "base/path.hpp"
 
 #include <future>
 
@@ -21,8 +21,8 @@ using Layers = std::vector<oci::Layer>;
 class RootLayers {
 public:
     RootLayers(const Installables& installables, BaseImage* base, const RootOptions& options, Fetcher& fetcher)
-        : installables_(installables), base_(base), options_(options), fetcher_(fetcher), installer_(installer_for(installables)),
-          payloads_(installables.base.index()) {}
+        : installables_(installables), base_(base), options_(options), fetcher_(fetcher),
+          installer_(installer_for(installables)), payloads_(installables.base.index()) {}
 
     /// The payloads, which are compressed while scripts run, and then a layer of all that differs from them.
     Layers build() {
@@ -33,15 +33,16 @@ public:
         add_toolkit_links(installables_.toolchain, finished);
         const auto last = write(finished, 1);
         Layers layers = payload_layers.get();
-layers.append_range(last);
-return layers;
+        layers.append_range(last);
+        return layers;
     }
 
 private:
     std::vector<oci::Layer> write(const RootTree& root, size_t most) const {
-        const oci::BlobCache blobs(fetcher_.cache().blobs());
+
         const Tree tree = root.tree();
-        return LayerWriter(root.index(), options_.compression, blobs, fetcher_.cache().layers()).write_all(plan_layers(tree, most), tree.placement, fetcher_.reporter());
+        return LayerWriter(root.index(), options_.compression, fetcher_.blobs(), fetcher_.cache().layers())
+            .write_all(plan_layers(tree, most), tree.placement, fetcher_.reporter());
     }
 
     /// Empty when the root's package manager can run here.
@@ -51,7 +52,8 @@ private:
         }
         const RootIndex& root = payloads_.index();
         const std::string program = installer_->program();
-        const bool has_tools = root.find("bin/sh") != nullptr && (root.find(program) != nullptr || root.find(program.substr(4)) != nullptr);
+        const bool has_tools = root.find("bin/sh") != nullptr &&
+                               (root.find(program) != nullptr || root.find(program.substr(4)) != nullptr);
         return has_tools ? "" : fmt::format("the root has no /bin/sh or no {}", name_of(program));
     }
 
@@ -82,7 +84,8 @@ private:
             }
         }
         if (!skipped.empty()) {
-            fetcher_.reporter().warn("skipped the install scripts of {}{}", join_some(skipped, 12), options_.run_scripts ? ": " + why_not : "");
+            fetcher_.reporter().warn("skipped the install scripts of {}{}", join_some(skipped, 12),
+                                     options_.run_scripts ? ": " + why_not : "");
         }
     }
 
@@ -96,27 +99,32 @@ private:
 
 } // namespace
 
-std::vector<oci::Layer> root_layers(const Toolchain& toolchain, BaseImage* base, const RootOptions& options, Fetcher& fetcher) {
+std::vector<oci::Layer> root_layers(const Toolchain& toolchain, BaseImage* base, const RootOptions& options,
+                                    Fetcher& fetcher) {
     const Artifacts artifacts = toolchain.root_packages();
     if (artifacts.empty()) {
         return {};
     }
     StringMap choices = toolchain.choices;
     choices.erase(torch_backend_choice);
-    const fs::path record = fetcher.cache().layers() / sha256_of(fmt::format("root {} {} {} {} {}", RIGUP_VERSION, identity_of(artifacts), variant_text(choices),
-                                                                             options.run_scripts, Compressor::settings(options.compression)));
-    const oci::BlobCache blobs(fetcher.cache().blobs());
+    const fs::path record =
+        fetcher.cache().layers() /
+        sha256_of(fmt::format("root {} {} {} {} {}", RIGUP_VERSION, identity_of(artifacts), variant_text(choices),
+                              options.run_scripts, Compressor::settings(options.compression)));
+
     auto cached = load_record<Layers>(record);
-    if (cached && std::ranges::all_of(*cached, [&](const oci::Layer& layer) { return blobs.has(layer.blob.digest); })) {
+    if (cached &&
+        std::ranges::all_of(*cached, [&](const oci::Layer& layer) { return fetcher.blobs().has(layer.blob.digest); })) {
         return std::move(*cached);
     }
-    auto files = std::async(std::launch::async, [&] { return base != nullptr ? base->system_files() : SystemFiles(); }).share();
+    auto files =
+        std::async(std::launch::async, [&] { return base != nullptr ? base->system_files() : SystemFiles(); }).share();
     Layers built;
     fetcher.store().with_packages(installation_order(artifacts), [&](const std::vector<StoredPackage>& packages) {
         const Installables installables{toolchain, packages, files.get()};
         built = RootLayers(installables, base, options, fetcher).build();
     });
-    
+
     save_record(record, built);
     return built;
 }

@@ -34,6 +34,26 @@ private:
     std::unique_ptr<oci::ImageSource> source_;
 };
 
+/// Has the boot in which the folder was written, or nothing once it is known to be on the disk.
+fs::path boot_record_of(const fs::path& folder) {
+    return folder.native() + ".boot";
+}
+
+/// Nothing checks an unpacked root's files, so one that a power cut may have caught is unpacked again.
+bool is_whole(const fs::path& folder) {
+    const auto boot = load_record<std::string>(boot_record_of(folder));
+    if (!boot || !status_of(folder) || (!boot->empty() && *boot != boot_id())) {
+        return false;
+    }
+    // By then the kernel has written it out, and asking costs little.
+    if (!boot->empty() &&
+        fs::file_time_type::clock::now() - fs::last_write_time(boot_record_of(folder)) > std::chrono::minutes(1) &&
+        syncfs(File::directory(folder).descriptor()) == 0) {
+        save_record(boot_record_of(folder), std::string());
+    }
+    return true;
+}
+
 } // namespace
 
 BaseImage::BaseImage(oci::Image image, Cache cache, Reporter& reporter)
@@ -100,19 +120,20 @@ FileLock BaseImage::lock_cache() const {
 
 fs::path BaseImage::extracted(std::string_view ending, const std::function<bool(std::string_view)>& is_wanted) {
     fs::path folder = cached(ending);
-    if (status_of(folder)) {
+    if (is_whole(folder)) {
         return folder;
     }
     RootIndex contents = index();
     std::erase_if(contents.items, [&](const auto& item) { return !is_wanted(item.first); });
     const auto layers = layer_files();
     const FileLock one_writer = lock_cache();
-    if (!status_of(folder)) {
+    if (!is_whole(folder)) {
         const TemporaryDirectory staged(cache_.temporary());
         in_context(failure_, [&] { extract_root(contents, layers, staged.path()); });
-        // Nothing checks a root again, so it must be on the disk before it has its name.
-        syncfs(File::directory(staged.path()).descriptor());
+        remove_tree(boot_record_of(folder));
+        remove_tree(folder);
         rename_path(staged.path(), folder);
+        save_record(boot_record_of(folder), boot_id());
     }
     return folder;
 }
@@ -123,7 +144,7 @@ fs::path BaseImage::root() {
 
 SystemFiles BaseImage::system_files() {
     index();
-    return {index_, status_of(cached("")) ? root() : extracted(".system", SystemFiles::is_system_file)};
+    return {index_, is_whole(cached("")) ? root() : extracted(".system", SystemFiles::is_system_file)};
 }
 
 StoredPackage BaseImage::as_package() {
