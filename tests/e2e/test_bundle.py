@@ -95,6 +95,15 @@ def test_base_in_a_layout_need_not_be_carried(rigup, base, tool):
     assert build(air_gapped(rigup), None, "--bundle", path).digest == expected
 
 
+def test_writes_a_sysroot_with_no_network(rigup, base):
+    base.publish(layer({"usr/include/stdio.h": "header", "usr/lib/libc.so.6": "library"}))
+    path = bundle(rigup, f"base: {base.reference}\nglibc: 2.28")
+    shutil.rmtree(base.folder)
+    machine = air_gapped(rigup)
+    machine.ok("sysroot", "--bundle", path, "-o", machine.prefix)
+    assert (machine.prefix / "usr/include/stdio.h").read_text() == "header"
+
+
 def test_mirror_without_bubblewrap_is_mentioned(rigup, base, tool):
     base.publish(busybox_layer())
     rigup.recipe(on_base(base.reference))
