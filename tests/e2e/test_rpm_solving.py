@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support.images import Base
-from support.rpm_bases import BASEOS, publish_almalinux
+from support.rpm_bases import BASEOS, DATABASE, publish_almalinux
 from support.rpm_vendors import publish_rocm, rocm_rpms
 from support.rpms import Rpm, RpmRepository, default_stream, module, rpm_tool, signer
 from support.server import Site
@@ -220,6 +220,14 @@ def test_base_decides_on_streams_unless_the_recipe_does(rigup, world, base, tmp_
     publish_almalinux(base, tmp_path / "root", files=files, runnable=False)
     assert rigup.lock(world.recipe(rigup, "node", base)).versions() == {"node": version}
     assert rigup.lock(world.recipe(rigup, "node | node:18", base)).versions() == {"node": "18-1.module"}
+
+
+def test_base_with_a_berkeley_database(rigup, world, verdicts, base, tmp_path):
+    publish_almalinux(base, tmp_path / "root", INSTALLED, runnable=False, berkeley=True)
+    listed = rpm_tool("rpm", "--dbpath", tmp_path / "root" / DATABASE, "--define=_db_backend bdb_ro", "-qa")
+    assert "libold-1.0-1" in listed
+    for text in ("needs-any", "needs-new", "rich-if"):
+        assert rigup.lock(world.recipe(rigup, text, base)).versions() == verdicts[text]
 
 
 def test_file_lists_are_fetched_only_when_needed(rigup, world):

@@ -1,8 +1,10 @@
 """A stand-in for AlmaLinux 8: busybox and this machine's rpm, with AlmaLinux's settings."""
 
+import contextlib
 import functools
 import re
 import shutil
+import sqlite3
 from pathlib import Path
 
 from support.entries import Directory, File, Symlink, script
@@ -54,20 +56,32 @@ def programs_layer():
     return layer(files, {folder: {"mode": 0o1777} for folder in ("tmp", "var/tmp")})
 
 
-def system_layer(root, installed=(), files=None):
+def _convert_to_berkeley(folder):
+    """Today's rpm reads that format, but cannot write it."""
+    with contextlib.closing(sqlite3.connect(folder / "rpmdb.sqlite")) as database:
+        headers = dict(database.execute("SELECT hnum, blob FROM Packages"))
+    headers[0] = len(headers).to_bytes(4, "little")
+    lines = [f" {each.hex()}" for number, blob in headers.items() for each in (number.to_bytes(4, "little"), blob)]
+    dump = "\n".join(["VERSION=3", "format=bytevalue", "type=hash", "HEADER=END", *lines, "DATA=END\n"])
+    output_of("db_load", folder / "Packages", input=dump)
+    (folder / "rpmdb.sqlite").unlink()
+
+
+def system_layer(root, installed=(), files=None, berkeley=False):
     """The packages' files and a database that lists them, which `root` is left with too."""
     key = {"etc/pki/rpm-gpg/RPM-GPG-KEY-AlmaLinux": signer().key}
     release = Rpm("almalinux-release", "8.10-1", provides=["/bin/sh"], files=RELEASE_FILES | key)
     packages = [release, *installed]
     archives = build_rpms(root / "archives", packages)
     rpm_tool("rpm", "--dbpath", root / DATABASE, "--install", "--justdb", "--nodeps", "--noplugins", *archives)
+    if berkeley:
+        _convert_to_berkeley(root / DATABASE)
+    database = f"{DATABASE}/{'Packages' if berkeley else 'rpmdb.sqlite'}"
     content = {path: entry for each in packages for path, entry in each.files.items()}
-    return layer(
-        content | {f"{DATABASE}/rpmdb.sqlite": (root / DATABASE / "rpmdb.sqlite").read_bytes()} | (files or {})
-    )
+    return layer(content | {database: (root / database).read_bytes()} | (files or {}))
 
 
-def publish_almalinux(base, root, installed=(), files=None, runnable=True):
+def publish_almalinux(base, root, installed=(), runnable=True, **options):
     """Its one repository is at BASEOS in the source `almalinux`, and has the key of `signer()`."""
     lower = [busybox_layer(), programs_layer()] if runnable else []
-    return base.publish(*lower, system_layer(root, installed, files), compression="zstd")
+    return base.publish(*lower, system_layer(root, installed, **options), compression="zstd")
