@@ -6,8 +6,8 @@ import shutil
 import pytest
 import yaml
 
-from support.entries import BIG_FILE, Directory, File, Hardlink, Symlink, noise, script, sha256
-from support.rpms import Rpm, RpmRepository, build_rpms, rpm_tool, signer
+from support.entries import BIG_FILE, Directory, File, Hardlink, Symlink, noise, script, sha256, under
+from support.rpms import Hole, Rpm, RpmRepository, build_rpms, signer
 from support.server import flip_byte, refusing_url, replace_body
 
 TOOL = Rpm("tool", files={"usr/bin/tool": script("echo tool 1.0")})
@@ -190,31 +190,19 @@ def test_payloads_in_every_compression(rigup, site, repository):
     assert not rigup.differences()
 
 
-@pytest.mark.slow
-def test_payload_with_a_file_over_four_gibibytes(rigup, site, repository, tmp_path):
-    """Such a payload is in rpm's own form of cpio."""
-    size = 4 * 1024**3 + 1
-    commands = f"truncate -s {size} huge && printf odd > one && ln one two && ln -s one link && printf end > z"
-    lines = [
-        "Name: huge",
-        "Version: 1",
-        "Release: 1",
-        "Summary: Huge",
-        "License: MIT",
-        "AutoReqProv: no",
-        "%description",
-    ]
-    lines += ["%install", "mkdir -p %{buildroot}/opt && cd %{buildroot}/opt", commands, "%files", "/opt/*"]
-    (tmp_path / "spec").write_text("\n".join(lines) + "\n")
-    macros = (
-        f"_topdir {tmp_path}",
-        f"_rpmdir {repository.folder}",
-        "_binary_payload w1.zstdio",
-        "__spec_install_post :",
-    )
-    rpm_tool("rpmbuild", "-bb", *(f"--define={each}" for each in macros), tmp_path / "spec")
-    repository.index()
-    rigup.hang_seconds = 600
+def test_payload_in_rpms_own_form_of_cpio(rigup, site, repository):
+    """A file of over 4 GiB brings it about, even one that is only listed."""
+    files = {"huge": Hole(5 * 1024**3), "link": Symlink("one"), "one": "odd", "two": Hardlink("opt/one"), "z": "end"}
+    package = Rpm("huge", files=under("opt", files), marks={"opt/huge": "%ghost"})
+    (archive,) = repository.publish(package, _binary_payload="w.ufdio")
+    assert b"07070X" in archive.read_bytes()
     folder = rigup.install(recipe(site, "huge")) / "opt"
-    assert (folder / "huge").stat().st_size == size
-    assert [(folder / name).read_text() for name in ("one", "two", "link", "z")] == ["odd", "odd", "odd", "end"]
+    contents = {path.name: path.read_text() for path in folder.iterdir()}
+    assert contents == {"link": "odd", "one": "odd", "two": "odd", "z": "end"}
+
+
+def test_each_platform_gets_its_own_packages(rigup, site, repository):
+    repository.publish(Rpm("tool", "2.0-1", "aarch64", requires=["data"]), Rpm("data", arch="noarch"))
+    lock = rigup.lock(recipe(site) + "platforms: [linux-x86_64, linux-aarch64]")
+    assert lock.versions("linux-x86_64") == {"tool": "1.0-1"}
+    assert lock.versions("linux-aarch64") == {"tool": "2.0-1", "data": "1.0-1"}

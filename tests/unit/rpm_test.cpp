@@ -328,6 +328,23 @@ TEST_CASE("installed rpms are read from sqlite, its write-ahead log too") {
     CHECK(read_file(file) == before);
 }
 
+TEST_CASE("configuration files that differ from their packages count as edited") {
+    const RpmRoot root;
+    const std::string header = HeaderBuilder()
+                                   .texts(Tag::folder_names, {"/etc/"})
+                                   .texts(Tag::file_names, {"absent", "data", "edited", "same"})
+                                   .numbers(Tag::folder_indexes, {0, 0, 0, 0})
+                                   .numbers(Tag::file_flags, {1, 0, 17, 17})
+                                   .numbers(Tag::file_digest_kind, {8})
+                                   .texts(Tag::file_digests, Strings(4, sha256_of("same")))
+                                   .bytes();
+    load_berkeley(root.place("var/lib/rpm/Packages"), "hash", std::endian::big, {{four_bytes(1), header}});
+    for (const std::string name : {"data", "edited", "same"}) {
+        write_file(root.place("etc/" + name), name);
+    }
+    CHECK(edited_settings(root.files()) == Strings{"/etc/edited"});
+}
+
 TEST_CASE("settling follows no symlink out of the root") {
     const RpmRoot outside;
     const RpmRoot root;

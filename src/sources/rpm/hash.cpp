@@ -2,6 +2,7 @@
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 #include <array>
 
@@ -14,6 +15,10 @@ NamedHash::NamedHash(const std::string& name) : state_(EVP_MD_CTX_new()) {
         throw Error("a checksum of the kind `{}` can't vouch for a file", name);
     }
 }
+
+NamedHash::NamedHash(uint64_t number)
+    : NamedHash(value_of({{"2", "sha1"}, {"8", "sha256"}, {"9", "sha384"}, {"10", "sha512"}, {"11", "sha224"}},
+                         std::to_string(number))) {}
 
 void NamedHash::update(std::string_view bytes) {
     EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size());

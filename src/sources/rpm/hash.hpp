@@ -10,6 +10,8 @@ namespace rigup::rpm {
 class NamedHash {
 public:
     explicit NamedHash(const std::string& name);
+    /// By OpenPGP's number for it, as headers have.
+    explicit NamedHash(uint64_t number);
 
     void update(std::string_view bytes);
     /// In hexadecimal.

@@ -26,6 +26,7 @@ enum class Tag : uint16_t {
     file_sizes = 1028,
     file_modes = 1030,
     file_mtimes = 1034,
+    file_digests = 1035,
     file_link_targets = 1036,
     file_flags = 1037,
     provide_names = 1047,
@@ -49,6 +50,7 @@ enum class Tag : uint16_t {
     posttrans_script = 1152,
     long_file_sizes = 5008,
     file_capabilities = 5010,
+    file_digest_kind = 5011,
     payload_digest = 5092,
     payload_digest_kind = 5093,
 };

@@ -1,10 +1,14 @@
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "sources/rpm/berkeley_db.hpp"
 #include "sources/rpm/database.hpp"
+#include "sources/rpm/hash.hpp"
 #include "sources/rpm/header.hpp"
 #include "sources/rpm/relations.hpp"
 #include "sources/rpm/rpm.hpp"
 #include "sources/rpm/sqlite.hpp"
+
+#include <ranges>
 
 namespace rigup::rpm {
 namespace {
@@ -106,7 +110,37 @@ Strings installed_headers(const SystemFiles& base) {
     return {};
 }
 
+std::string file_digest(const Header& header, std::string_view content) {
+    // MD5, which is 1, goes without saying.
+    if (header.number(Tag::file_digest_kind) <= 1) {
+        return md5_of(content);
+    }
+    NamedHash hash(header.number(Tag::file_digest_kind));
+    hash.update(content);
+    return hash.finish();
+}
+
 } // namespace
+
+Strings edited_settings(const SystemFiles& base) {
+    constexpr uint64_t config_flag = 1;
+    Strings edited;
+    for (auto& bytes : installed_headers(base)) {
+        const Header header(std::move(bytes));
+        const Strings digests = header.texts(Tag::file_digests);
+        const auto flags = header.numbers(Tag::file_flags);
+        const Strings paths = header.paths();
+        for (const auto& [path, digest, flag] : std::views::zip(paths, digests, flags)) {
+            const auto file =
+                (flag & config_flag) != 0 && !digest.empty() ? base.locate(trim(path, "/")) : std::nullopt;
+            if (file && file_digest(header, read_file(*file)) != digest) {
+                edited.push_back(path);
+            }
+        }
+    }
+    sort_unique(edited);
+    return edited;
+}
 
 std::vector<Record> installed_packages(const SystemFiles& base) {
     return in_context("cannot read the base's rpm database", [&] {

@@ -15,6 +15,8 @@ namespace rigup::rpm {
 std::vector<distro::BaseRepository> repositories_of(const SystemFiles& base, const Platform& platform);
 /// Empty for a root with no rpm database. Each record has its `files`.
 std::vector<distro::Record> installed_packages(const SystemFiles& base);
+/// The absolute paths of the configuration files that are no longer as their packages brought them.
+Strings edited_settings(const SystemFiles& base);
 
 /// A repository's metadata for one platform, checked against its repomd.xml. Safe from any thread.
 class Metadata : Immovable {

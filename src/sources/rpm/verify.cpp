@@ -7,6 +7,9 @@
 namespace rigup::rpm {
 namespace {
 
+/// What a payload's digest is, unless the header names a longer one.
+constexpr uint64_t sha256_number = 8;
+
 /// One after the other, which gpgv takes as so many signatures of one file.
 std::string signatures_in(const Header& header, std::initializer_list<Tag> tags) {
     std::string packets;
@@ -14,12 +17,6 @@ std::string signatures_in(const Header& header, std::initializer_list<Tag> tags)
         packets += header.binary(tag);
     }
     return packets;
-}
-
-/// By OpenPGP's numbers.
-std::string payload_hash_name(const Header& header) {
-    const uint64_t kind = header.number(Tag::payload_digest_kind);
-    return kind == 9 ? "sha384" : kind == 10 ? "sha512" : "sha256";
 }
 
 } // namespace
@@ -40,7 +37,7 @@ void verify_package(Source& archive, const distro::Keyring& keys, const fs::path
     staged.file().write(Header::magic);
     staged.file().write(header.bytes());
     if (!of_header.empty() && !payload_digest.empty()) {
-        NamedHash hash(payload_hash_name(header));
+        NamedHash hash(std::max(header.number(Tag::payload_digest_kind), sha256_number));
         pump(input, [&](std::string_view bytes) { hash.update(bytes); });
         staged.commit();
         keys.verify_detached(signed_part, of_header);

@@ -45,15 +45,22 @@ def programs_layer():
     files = {path[1:]: File(Path(path).read_bytes(), 0o755) for path in (*executables, *settings)}
     files |= {f"usr/bin/{applet}": Symlink("busybox") for applet in ("chown", "ln", "readlink", "true")}
     files |= {
+        "usr/libexec/rpm": files[program[1:]],
+        # AlmaLinux's is too old to know that variable.
+        "usr/bin/rpm": script('unset SOURCE_DATE_EPOCH\nexec /usr/libexec/rpm "$@"'),
+        # busybox's shell would run its own rpm.
+        "usr/bin/sh": File(Path(shutil.which("dash")).read_bytes(), 0o755),
         "usr/sbin/alternatives": ALTERNATIVES,
         "usr/sbin/update-alternatives": Symlink("alternatives"),
         # Debian's rpm would keep its database in the home folder.
-        "etc/rpm/macros": f"%_dbpath /{DATABASE}\n",
+        "etc/rpm/macros": f"%_dbpath /{DATABASE}\n%_install_langs en\n",
         "etc/group": "root:x:0:\n",
+        "etc/shadow": "root:*:::::::\n",
         "tmp": Directory(),
         "var/tmp": Directory(),
     }
-    return layer(files, {folder: {"mode": 0o1777} for folder in ("tmp", "var/tmp")})
+    modes = {"tmp": 0o1777, "var/tmp": 0o1777, "usr/bin": 0o555, "usr/sbin": 0o555, "etc/shadow": 0}
+    return layer(files, {path: {"mode": mode} for path, mode in modes.items()})
 
 
 def _convert_to_berkeley(folder):

@@ -66,6 +66,13 @@ def signer(name="vendor"):
 
 
 @dataclass
+class Hole:
+    """A file of zeros that takes no space."""
+
+    size: int
+
+
+@dataclass
 class Rpm:
     """`version` is `[epoch:]version-release`. `marks` go before files in %files, and `scripts` are by section."""
 
@@ -117,6 +124,9 @@ def _write_tree(root, files):
             case File():
                 target.write_bytes(entry.data)
                 target.chmod(entry.mode)
+            case Hole(size):
+                target.touch()
+                os.truncate(target, size)
             case Symlink(text):
                 target.symlink_to(text)
             case Hardlink(other):
