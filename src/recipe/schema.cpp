@@ -1,86 +1,11 @@
 #include "recipe/schema.hpp"
 
+#include "recipe/fields.hpp"
+
 #include <set>
 
 namespace rigup {
 namespace {
-
-enum class Shape : uint8_t {
-    text,
-    /// A later list replaces an earlier one.
-    list,
-    /// Lists add up.
-    packages,
-    /// A map of known keys.
-    section,
-    /// A list of sections; they add up.
-    sections,
-    /// A map with keys of the user's choice.
-    table,
-    /// A list of recipes, each with its conditions.
-    conditionals,
-};
-
-struct Field {
-    std::string_view key;
-    Shape shape = Shape::text;
-    std::vector<Field> fields;
-    /// The field that a section's short form stands for.
-    std::string_view short_form;
-};
-
-const Field& recipe_schema() {
-    using enum Shape;
-    static const Field schema{
-        "",
-        section,
-        {{"name"},
-         {"extends", list},
-         {"platforms", list},
-         {"glibc"},
-         {"matrix", table},
-         {"python"},
-         {"gcc"},
-         {"cuda", section, {{"version"}, {"packages", packages}, {"arch", list}, {"from"}}, "version"},
-         {"torch", section, {{"version"}, {"backend"}, {"channel"}, {"from"}, {"with", packages}}, "version"},
-         {"conda", section, {{"channels", list}, {"packages", packages}, {"file", packages}}, "packages"},
-         {"pip",
-          section,
-          {{"packages", packages},
-           {"requirements", packages},
-           {"index"},
-           {"extra-indexes", list},
-           {"find-links", list},
-           {"allow-source", packages}},
-          "packages"},
-         {"archives", sections, {{"url"}, {"sha256"}, {"strip"}, {"into"}}, "url"},
-         {"scripts"},
-         {"env", table},
-         {"when", conditionals},
-         {"base"},
-         {"rocm", section, {{"version"}, {"packages", packages}, {"arch", list}, {"from"}}, "version"},
-         {"apt",
-          section,
-          {{"packages", packages},
-           {"repos",
-            sections,
-            {{"url"}, {"mirrors", list}, {"suite"}, {"components", list}, {"key", list}, {"priority"}, {"unsigned"}},
-            "url"}},
-          "packages"},
-         {"dnf",
-          section,
-          {{"packages", packages},
-           {"modules", packages},
-           {"repos",
-            sections,
-            {{"url"}, {"mirrors", list}, {"key", list}, {"priority"}, {"unsigned"}, {"module-hotfixes"}},
-            "url"}},
-          "packages"},
-         {"host", section, {{"free-disk", packages}, {"min-free"}, {"swap"}}},
-         {"build", section, {{"run"}, {"workdir"}, {"timeout"}, {"resume", list}, {"memory-per-job"}}, "run"},
-         {"image", section, {{"prefix"}, {"labels", table}, {"user"}, {"workdir"}}}}};
-    return schema;
-}
 
 const Field& field_for(const Yaml& value, const Field& section) {
     Strings known;
@@ -122,13 +47,7 @@ void normalize_section(Yaml& value, const Field& section) {
 }
 
 void normalize_conditional(Yaml& value) {
-    Field schema = recipe_schema();
-    schema.key = "when";
-    std::erase_if(schema.fields, [](const Field& field) {
-        return field.key == "name" || field.key == "extends" || field.key == "platforms" || field.key == "when";
-    });
-    schema.fields.push_back({"platform", Shape::list});
-    normalize_section(value, schema);
+    normalize_section(value, conditional_fields());
     if (value["platform"].is_null() && value["matrix"].is_null()) {
         throw value.origin.error("an entry of `when` needs `platform` or `matrix` as its condition");
     }
@@ -139,7 +58,6 @@ void normalize(Yaml& value, const Field& field) {
         return;
     }
     switch (field.shape) {
-
     case Shape::section: normalize_section(value, field); return;
     case Shape::text:
         if (value.type != Yaml::Type::text) {
@@ -196,11 +114,11 @@ void merge(Yaml& base, Yaml overlay, const Field& field) {
 } // namespace
 
 void normalize_recipe(Yaml& recipe) {
-    normalize(recipe, recipe_schema());
+    normalize(recipe, recipe_fields());
 }
 
 void merge_recipe(Yaml& base, Yaml overlay) {
-    merge(base, std::move(overlay), recipe_schema());
+    merge(base, std::move(overlay), recipe_fields());
 }
 
 void override_key(Yaml& recipe, std::string_view assignment) {
