@@ -1,25 +1,22 @@
 #include "provision/image.hpp"
+#include "cli/creation_time.hpp"
 #include "cli/output.hpp"
 #include "cli/session.hpp"
 #include "oci/assemble.hpp"
+#include "oci/attachments.hpp"
 #include "oci/layout.hpp"
 #include "oci/push.hpp"
+#include "sbom/formats.hpp"
 
 #include <list>
+#include <ranges>
 
 namespace rigup::cli {
 namespace {
 
 ImageOptions image_options(const Session& session, const Arguments& arguments) {
-    // The last second of the year 9999.
-    constexpr uint64_t latest_time = 253'402'300'799;
-    const std::string epoch = value_of(session.variables(), "SOURCE_DATE_EPOCH");
-    const auto created = parse_count(epoch.empty() ? "0" : epoch);
-    if (!created || *created > latest_time) {
-        throw Error("SOURCE_DATE_EPOCH must be a number of seconds since 1970, and is `{}`", epoch);
-    }
     return {.compression = arguments.value("--compression") == "gzip" ? Compression::gzip : Compression::zstd,
-            .created = static_cast<int64_t>(*created)};
+            .created = creation_time(session.variables())};
 }
 
 /// Where an image goes. Checked before anything is built.
@@ -36,6 +33,8 @@ struct Destination {
             if (!registry.tag.empty()) {
                 tags.insert(tags.begin(), registry.tag);
             }
+        } else if (arguments.value("--sbom", "none") != "none") {
+            throw Error("--sbom is for --push").with_hint("`rigup sbom` writes one to a file");
         } else {
             path = fs::weakly_canonical(fs::absolute(arguments.value("--output")));
         }
@@ -62,6 +61,27 @@ std::string image_name(const Recipe& recipe) {
     std::string name = lowercase(recipe.name);
     std::ranges::replace_if(name, [](char c) { return !is_letter(c) && !is_digit(c); }, '-');
     return trim(name, "-").empty() ? "rigup" : std::string(trim(name, "-"));
+}
+
+/// The image is there already, and not every registry takes attachments, so a failure is only a warning.
+/// Returns the digests of the attachments.
+Strings attach_bills(std::list<BasedToolchain>& toolchains, const oci::Publication& publication,
+                     const sbom::Format& format, int64_t created, const oci::BlobCache& blobs,
+                     oci::Registry& registry) {
+    Strings digests;
+    for (auto&& [toolchain, built] : std::views::zip(toolchains, publication.images)) {
+        try {
+            in_context("the image for " + std::string(toolchain.recipe().platform.name), [&] {
+                const std::string text = format.write(sbom::bill_of(toolchain, created));
+                digests.push_back(
+                    oci::attach(built.manifest, {format.media_type, format.file_name, text}, blobs, registry));
+            });
+        } catch (const Error& error) {
+            toolchain.fetcher().reporter().warn("{} was pushed without its SBOM (`--sbom none` leaves it out): {}",
+                                                error.what(), join(error.causes(), ": "));
+        }
+    }
+    return digests;
 }
 
 int image(Session& session, const Arguments& arguments) {
@@ -106,10 +126,14 @@ int image(Session& session, const Arguments& arguments) {
 
     const oci::Publication publication = oci::publish_together(std::move(images), wants_index, blobs);
     uint64_t uploaded = 0;
+    Strings bills;
     if (destination.path.empty()) {
         uploaded = in_context("cannot push to " + arguments.value("--push"), [&] {
             return oci::push(publication, destination.tags, borrowed, blobs, registry, session.reporter());
         });
+        if (const std::string format = arguments.value("--sbom", "spdx"); format != "none") {
+            bills = attach_bills(toolchains, publication, sbom::format_named(format), options.created, blobs, registry);
+        }
     } else {
         (destination.is_tar() ? oci::write_archive : oci::write_layout)(publication, destination.tags, blobs,
                                                                         destination.path);
@@ -122,9 +146,12 @@ int image(Session& session, const Arguments& arguments) {
     }
     session.reporter().info("The image has {} in {}{}", format_bytes(size), counted(layers, "layer"),
                             destination.path.empty() ? "; uploaded " + format_bytes(uploaded) : "");
-    session.wants_json()
-        ? print_json({{"digest", publication.top.digest}, {"size", size}, {"layers", layers}, {"uploaded", uploaded}})
-        : print(publication.top.digest + "\n");
+    session.wants_json() ? print_json({{"digest", publication.top.digest},
+                                       {"size", size},
+                                       {"layers", layers},
+                                       {"uploaded", uploaded},
+                                       {"sboms", bills}})
+                         : print(publication.top.digest + "\n");
     return 0;
 }
 
@@ -138,6 +165,7 @@ Subcommand image_command() {
              {"--push", value, "A registry's repository", "REF"},
              {"--tag", values, "By default latest; NAME:TAG for a tar", "TAG"},
              {"--compression", value, "By default zstd", "KIND", {"zstd", "gzip"}},
+             {"--sbom", value, "What --push attaches; by default spdx", "FORMAT", {"spdx", "cyclonedx", "none"}},
              {"--engine", value, "The sandbox for install scripts", "NAME", {"bwrap", "podman", "docker"}}},
             image};
 }

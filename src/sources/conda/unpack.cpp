@@ -44,10 +44,21 @@ public:
                 }
             }
         }
+        add_licenses(package.entries);
         return package;
     }
 
 private:
+    /// Older packages have one info/LICENSE.txt in place of the folder.
+    void add_licenses(std::vector<Entry>& entries) const {
+        for (const auto& member : members_) {
+            if (member.kind == EntryKind::file &&
+                (member.path.starts_with("info/licenses/") || member.path == "info/LICENSE.txt")) {
+                entries.emplace_back(member).anchor = Anchor::metadata;
+            }
+        }
+    }
+
     std::string info(const std::string& name) {
         const auto found = by_path_.find("info/" + name);
         return found == by_path_.end() ? "" : sink_.read_text(found->second->content);
