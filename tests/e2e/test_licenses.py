@@ -1,12 +1,11 @@
 """`rigup licenses`."""
 
 import pytest
-from support.debs import Deb, apt_recipe
-from support.rpms import Rpm, RpmRepository, signer
 
+from support.bills import texts_by_package
 from support.conda import Package
 from support.cuda import Redist
-from support.entries import Symlink, script, tar_bytes
+from support.entries import script, tar_bytes
 from support.runner import assert_mentions
 from support.wheels import Sdist, Wheel
 
@@ -25,10 +24,6 @@ class LicensedSdist(Sdist):
         return tar_bytes(
             {f"{self.stem}/{path}": text for path, text in (files | {"pyproject.toml": backend}).items()}, "gz"
         )
-
-
-def texts_by_package(rigup):
-    return {each["name"]: {file["path"]: file["text"] for file in each["files"]} for each in rigup.json("licenses")}
 
 
 @pytest.fixture
@@ -91,23 +86,3 @@ def test_real_packages(rigup):
     found = texts_by_package(rigup)
     assert "PYTHON SOFTWARE FOUNDATION LICENSE" in found["python"]["info/licenses/LICENSE"]
     assert not [path for texts in found.values() for path in texts if path.endswith((".py", ".pyc", ".h"))]
-
-
-def test_debs_share_a_copyright_file_through_links(rigup, apt_repo):
-    apt_repo.publish(
-        Deb("common", files={"usr/share/doc/common/copyright": "of them all"}),
-        Deb("by-folder", files={"usr/share/doc/by-folder": Symlink("common")}),
-        Deb("by-file", files={"usr/share/doc/by-file/copyright": Symlink("/usr/share/doc/by-folder/copyright")}),
-        Deb("circle", files={"usr/share/doc/circle": Symlink("circle")}),
-    )
-    rigup.recipe(apt_recipe("common, by-folder, by-file, circle", apt_repo))
-    shared = {name: {f"usr/share/doc/{name}/copyright": "of them all"} for name in ("common", "by-folder", "by-file")}
-    assert texts_by_package(rigup) == shared | {"circle": {}}
-
-
-def test_rpms(rigup, site):
-    files = {"usr/share/licenses/app/terms": "of the rpm"}
-    RpmRepository(site.root / "rpms").publish(Rpm("app", files=files))
-    rigup.write("key.asc", signer().key)
-    rigup.recipe(f"dnf: {{packages: [app], repos: [{{url: '{site.url}/rpms', key: key.asc}}]}}")
-    assert texts_by_package(rigup) == {"app": files}

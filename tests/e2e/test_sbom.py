@@ -1,13 +1,8 @@
 """`rigup sbom`, judged by the formats' own validators and by syft."""
 
 import random
-import textwrap
 
 import pytest
-from support.debs import Deb
-from support.rpm_bases import BASEOS, publish_almalinux
-from support.rpm_vendors import cuda_rpms, publish_nvidia
-from support.rpms import Rpm, RpmRepository
 
 from devtools.mirror import debian
 from support.bills import FORMATS, bill_of, found_by_syft
@@ -198,50 +193,3 @@ def test_licences_of_python_packages(rigup, python, index):
     bill = bill_of(rigup)
     assert {name: bill.find("pypi", name).license for name in cases} == {name: case[1] for name, case in cases.items()}
     assert bill.find("pypi", "unbuilt").license == "ISC"
-
-
-@each_format
-def test_debs_and_the_base_s_own(rigup, apt_repo, make_dpkg_base, kind):
-    copyright_file = """\
-        Format: https://example.org/copyright-format/1.0/
-
-        Files: *
-        License: GPL-2+ or Artistic-2.0
-         The text.
-
-        Files: lib/*
-        License: Expat
-
-        License: Zlib
-         Named by no file.
-    """
-    files = {"usr/share/doc/app/copyright": textwrap.dedent(copyright_file)}
-    takes_over = {"Conflicts": "old", "Replaces": "old", "Provides": "old"}
-    apt_repo.publish(Deb("app", "1:2.0+b1-1", files, "kept, lib (>= 2)", takes_over), Deb("lib", "2.0-1"))
-    reference = make_dpkg_base(Deb("kept"), Deb("lib"), Deb("old"))
-    build(rigup, f"base: {reference}\napt: [app]")
-    bill = bill_of(rigup, kind)
-    app = bill.find("deb", "app")
-    assert (app.purl.namespace, app.purl.qualifiers) == ("debian", {"arch": "amd64", "distro": "debian-12"})
-    assert app.license == "(GPL-2.0-or-later OR Artistic-2.0) AND MIT"
-    assert "lib" in app.related_names
-    assert bill.find("oci", "base").related_names == ["dpkg", "kept"]
-    assert {each for each in bill.packages() if each[0] != "oci"} == found_by_syft(rigup, rigup.root / "image")
-
-
-def test_rpms_and_the_base_s_own(rigup, site, base):
-    RpmRepository(site.root / "almalinux" / BASEOS).publish(Rpm("app", "2:1.0-1.el8"))
-    publish_almalinux(base, rigup.root / "alma", [Rpm("kept", arch="noarch")])
-    build(rigup, f"base: {base.reference}\ndnf: [app]")
-    for kind in FORMATS:
-        bill = bill_of(rigup, kind)
-        app = bill.find("rpm", "app")
-        assert app.purl.to_string() == "pkg:rpm/almalinux/app@1.0-1.el8?arch=x86_64&distro=almalinux-8.10&epoch=2"
-        assert app.license == bill.find("rpm", "kept").license == "MIT"
-        assert {each for each in bill.packages() if each[0] != "oci"} == found_by_syft(rigup, rigup.root / "image")
-
-
-def test_rpms_in_a_prefix_are_their_source_s(rigup, site):
-    publish_nvidia(site.root / "nvidia", "rhel7", *cuda_rpms("11.3", "11.3.109"))
-    rigup.recipe("gcc: none\ncuda: {version: 11.3, from: dnf}")
-    assert bill_of(rigup).find("rpm", "cuda-nvcc-11-3").purl.namespace == "nvidia"

@@ -4,10 +4,10 @@ import gzip
 import os
 
 import pytest
-from support.debs import dpkg_layers
 
 from devtools.mirror import debian
 from devtools.paths import ROOT
+from support.debs import dpkg_layers
 from support.entries import File, Symlink
 from support.images import PREFIX, Image, build, busybox_layer, layer
 from support.lockfile import Lock
@@ -16,6 +16,7 @@ from support.recipe_sources import LABELS, as_ubuntu, publish_everything, with_g
 from support.runner import AS_USER, assert_mentions
 from support.server import Site, sources_at
 
+pytest_plugins = ["support.debs"]
 NAMES = sorted(path.stem for path in ROOT.glob("recipes/*.yaml"))
 LINUX, ARM, WINDOWS = "linux-x86_64", "linux-aarch64", "windows-x86_64"
 # For each recipe, its variants, and the start of the version that each must have of some packages.
@@ -126,7 +127,7 @@ def test_init_offers_them(rigup):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_variant_locks(rigup, stand_ins, apt_keys, base, name):
-    rigup.set_sources(**sources_at(stand_ins.url))
+    rigup.set_sources(**sources_at(stand_ins.url), rocm=f"{stand_ins.url}/rocm")
     rigup.recipe(f"extends: {name}\n")
     if name == "deepray":
         use_base(rigup, base, *dpkg_layers(rigup.root / "parts"), layer(as_ubuntu(stand_ins, apt_keys[0])))
@@ -137,7 +138,7 @@ def test_every_variant_locks(rigup, stand_ins, apt_keys, base, name):
 
 
 def test_label_gives_every_component_though_conda_forge_has_newer(rigup, stand_ins):
-    rigup.set_sources(**sources_at(stand_ins.url))
+    rigup.set_sources(**sources_at(stand_ins.url), rocm=f"{stand_ins.url}/rocm")
     rigup.ok("lock", "-f", "ktransformers")
     lock = Lock(rigup.project / "ktransformers.lock")
     for platform, variant, _ in EXPECTED["ktransformers"]:
@@ -155,7 +156,7 @@ def test_label_gives_every_component_though_conda_forge_has_newer(rigup, stand_i
 class TestWithRealPackages:
     @pytest.fixture(autouse=True)
     def machine(self, rigup, mostly_real):
-        rigup.set_sources(**sources_at(mostly_real.url))
+        rigup.set_sources(**sources_at(mostly_real.url), rocm=f"{mostly_real.url}/rocm")
         rigup.wrapper = AS_USER
         rigup.write("hello.cpp", HELLO)
 

@@ -111,3 +111,7 @@ def found_by_syft(rigup, layout):
             purl = PackageURL.from_string(each["purl"])
             found.add((purl.type, purl.name.replace(".", "-") if purl.type == "pypi" else purl.name, purl.version))
     return found
+
+
+def texts_by_package(rigup):
+    return {each["name"]: {file["path"]: file["text"] for file in each["files"]} for each in rigup.json("licenses")}
