@@ -9,7 +9,7 @@ python: ${{ matrix.py }}
 gcc: 9
 glibc: 2.17 # as TensorFlow's own wheels, which are manylinux2014
 cuda: {version: 11.6, from: apt, packages: [toolkit, cudnn 8]}
-conda: [bazel 5]
+conda: [bazel=5]
 pip: ["tensorflow==${{ matrix.tf }}", wheel]
 env:
   PY_VERSION: ${{ matrix.py }}

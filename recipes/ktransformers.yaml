@@ -14,7 +14,7 @@ cuda:
   arch: [8.9, 9.0+PTX]
 conda:
   channels: ["nvidia/label/cuda-${{ matrix.cuda }}", conda-forge]
-  packages: [nodejs 20]
+  packages: [nodejs=20]
 torch: # the backend follows from CUDA: cu124 for 12.5, and cu121 for the others
   version: ${{ matrix.torch }}
   with: [torchvision, torchaudio]

@@ -6,7 +6,7 @@ matrix:
   py: [3.8, 3.9, 3.10, 3.11, 3.12]
 
 python: ${{ matrix.py }} # not the base's own, which no longer include 3.8
-conda: [rust, cmake, make, clang 18, libclang 18] # the last two are for bindgen
+conda: [rust, cmake, make, clang=18, libclang=18] # the last two are for bindgen
 pip: [build, setuptools-rust]
 env:
   LIBCLANG_PATH: ${{ prefix }}/lib

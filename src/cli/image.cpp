@@ -107,7 +107,7 @@ int image(Session& session, const Arguments& arguments) {
     }
 
     session.fetcher().store();
-    const oci::BlobCache blobs(session.cache().blobs());
+    const oci::BlobCache& blobs = session.fetcher().blobs();
     std::list<BasedToolchain> toolchains;
     std::vector<oci::Image> images;
     std::map<std::string, oci::Borrowed> borrowed;

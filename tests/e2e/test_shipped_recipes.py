@@ -178,7 +178,7 @@ class TestWithRealPackages:
 
     def test_s3_connector(self, rigup, base):
         """The base is busybox on CentOS 7's own glibc, which conda-forge has as a sysroot."""
-        sysroot = rigup.elsewhere("sysroot").install("conda: [sysroot_linux-64 2.17]")
+        sysroot = rigup.elsewhere("sysroot").install("conda: [sysroot_linux-64=2.17]")
         libraries = {
             f"lib64/{path.name}": Symlink(os.readlink(path)) if path.is_symlink() else File(path.read_bytes(), 0o755)
             for path in sysroot.glob("*/sysroot/lib64/*.so*")

@@ -121,7 +121,9 @@ def publish_pytorch(site):
     for folder, builds in TORCH_BUILDS.items():
         local, wheels = f"+{folder.rpartition('/')[2]}", []
         for version, minors, platforms, vision in builds:
-            for tag in (f"cp3{minor}-cp3{minor}-{platform}" for minor in minors for platform in platforms):
+            for tag in (
+                f"cp3{minor}-cp3{minor}{'m' * (minor == 7)}-{platform}" for minor in minors for platform in platforms
+            ):
                 wheels.append(Wheel("torch", version + local, tag=tag, requires=["filelock", "jinja2"]))
                 for name, number in {"torchvision": vision, "torchaudio": version}.items() if vision else ():
                     wheels.append(Wheel(name, number + local, tag=tag, requires=[f"torch=={version}", "numpy"]))
