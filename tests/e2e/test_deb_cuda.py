@@ -47,7 +47,7 @@ def test_old_cuda_and_cudnn_go_into_a_prefix(rigup, site, apt_keys):
 
 
 def test_arm_servers(rigup, site, apt_keys):
-    publish_cuda_debs(site, apt_keys[0], "ubuntu2204", machine="sbsa")
+    publish_cuda_debs(site, apt_keys[0], "ubuntu2004", machine="sbsa")
     assert rigup.lock(recipe() + "platforms: [linux-aarch64]").packages()["cuda-nvcc-12-4"]["build"] == "arm64"
 
 

@@ -189,7 +189,8 @@ def test_signed_by_excludes_the_other_keys_of_the_base(rigup, apt_repo, apt_keys
 
 def test_base_with_no_sources_gets_its_own_suite(rigup, make_apt_repo, make_dpkg_base):
     repo = make_apt_repo("ubuntu", "jammy").publish(APP)
+    make_apt_repo("ubuntu", "jammy-updates").publish(program("app", "1.0-2"))
     make_apt_repo("ubuntu", "noble").publish(program("app", "2.0-1"))
     rigup.set_sources(ubuntu=repo.url)
     base = make_dpkg_base(sources=trusting(repo.key), release=UBUNTU_22_04)
-    assert rigup.lock(apt_recipe("app", base=base)).versions() == {"app": "1.0-1"}
+    assert rigup.lock(apt_recipe("app", base=base)).versions() == {"app": "1.0-2"}

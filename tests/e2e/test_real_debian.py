@@ -41,7 +41,7 @@ JUDGES = "dpkg --audit; dpkg --verify; apt-get -qq check"
 APT_GOES_ON = """
     echo "deb [signed-by={keyring}] {url} bookworm main" >/etc/apt/sources.list
     rm -f /etc/apt/sources.list.d/*
-    {{ apt-get -qq update && apt-get -qq install hello; }} >&2
+    {{ apt-get -qq -o Acquire::Languages=none update; apt-get -qq install hello; }} >&2
     hello
 """
 
@@ -74,7 +74,7 @@ def test_twenty_requests_resolve_as_in_apt(rigup, tmp_path):
         assert by_apt
         if by_apt != by_rigup:
             differences[" ".join(names)] = {"apt": sorted(by_apt - by_rigup), "rigup": sorted(by_rigup - by_apt)}
-    assert differences == {}
+    assert not differences, yaml.safe_dump(differences)
 
 
 def assert_apt_goes_on(readers, mirror, image, check, expected):

@@ -151,6 +151,18 @@ def test_extension_gets_the_manylinux_tag(rigup, glibc):
     assert f'consistent with the following platform tag: "manylinux_{glibc.replace(".", "_")}_x86_64"' in verdict
 
 
+@pytest.mark.real("sysroots")
+def test_cmake_finds_nothing_of_the_hosts(rigup):
+    target = """find_library(OWN m)
+        find_file(HOSTS libz.so.1 PATHS /usr/lib/x86_64-linux-gnu)
+        file(WRITE found "${OWN} ${HOSTS}")"""
+    root = moved_sysroot(rigup, "glibc: 2.17")
+    cmake_build(rigup, root, BUILD_TOOLS / "x86_64-conda-linux-gnu-g++", target, "")
+    own, hosts = (rigup.project / "found").read_text().split()
+    assert own.startswith(f"{root}/")
+    assert hosts == "HOSTS-NOTFOUND"
+
+
 def assert_runs_under_qemu(rigup, root, compiler, *options):
     target = "add_executable(thing main.cpp)\ntarget_link_options(thing PRIVATE -Wl,--trace)"
     folder, log = cmake_build(rigup, root, compiler, target, PROGRAM, *options)
