@@ -1,0 +1,74 @@
+// Commands that build.
+#include "import/commands.hpp"
+
+namespace rigup::importing {
+namespace {
+
+/// A word for bash, in which what only the build can know is left to it.
+std::string build_word(const std::string& word) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
+        return is_word_character(c) || std::string_view("-+=./:,@%*\x01\x02").contains(c);
+    });
+    StringMap values{{"$(nproc)", "$(nproc)"}, {"$HOME", "$HOME"},
+                     {"$PWD", "$PWD"},         {"$CUDA_HOME", "$CUDA_HOME"},
+                     {"$PATH", "$PATH"},       {"$CONDA_PREFIX", "$RIGUP_PREFIX"},
+                     {"$CC", "$CC"},           {"$CXX", "$CXX"}};
+    for (auto& [source, text] : values) {
+        text = is_plain ? '"' + text + '"' : "'\"" + text + "\"'";
+    }
+    return fill_unknowns(is_plain ? word : shell_quote(word), values);
+}
+
+} // namespace
+
+void record_build(Machine& machine, const Command& command, bool is_sure) {
+    Machine::Build build{
+        .folder = machine.process.folder, .is_sure = is_sure, .place = machine.here, .doubt = machine.doubt};
+    build.variables = machine.process.variables;
+    for (const auto& [name, value] : command.assignments) {
+        const Scoped sure(machine.doubt, std::string());
+        build.variables[name] = machine.made(name, value);
+    }
+    for (const auto& word : command.words) {
+        build.text += (build.text.empty() ? "" : " ") + build_word(word);
+    }
+    machine.spend(64 * (build.variables.size() + (is_sure ? machine.remarks.size() + machine.builds.size() : 0)));
+    machine.builds.push_back(std::move(build));
+    if (machine.is_for_cibuildwheel) {
+        machine.skip("cibuildwheel's builds are carried over instead");
+    } else if (is_sure) {
+        machine.at_build.clear();
+        machine.remarks_before_build = machine.remarks.size();
+        Machine copy = machine;
+        machine.at_build.push_back(std::move(copy));
+    }
+}
+
+bool play_build(Machine& machine, const Command& command) {
+    const std::string& program = command.words.front();
+    const Options options(command.words, "");
+    const auto has_word = [&](std::string_view patterns) {
+        return std::ranges::any_of(command.words, [&](const std::string& word) { return is_among(word, patterns); });
+    };
+    const std::string action = options.operand(0);
+    const bool is_setup_py = program == "python" && action.ends_with("setup.py");
+    const bool is_frontend =
+        (action == "build" && is_among(program, "python uv poetry hatch pdm flit maturin conda mamba "
+                                                "rattler-build")) ||
+        is_among(program, "pyproject-build conda-build");
+    if (options.has("--version --help")) {
+        return false;
+    }
+    if (is_frontend || (is_setup_py && has_word("bdist_wheel")) || (program == "pip" && action == "wheel")) {
+        record_build(machine, command, !has_word("--sdist -s") || has_word("--wheel -w"));
+    } else if ((is_setup_py && has_word("build* install develop sdist")) || is_among(program, "make ninja") ||
+               (program == "cmake" && options.has("--build")) ||
+               (is_among(program, "bazel bazelisk cargo") && action == "build")) {
+        record_build(machine, command, false);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+} // namespace rigup::importing

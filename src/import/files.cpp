@@ -1,0 +1,209 @@
+// Downloads, and the files that a job writes: GITHUB_ENV and its kin, repositories, tools.
+#include "base/path.hpp"
+#include "base/url.hpp"
+#include "import/commands.hpp"
+#include "import/recipe_text.hpp"
+
+namespace rigup::importing {
+namespace {
+
+constexpr std::string_view download_source = "the download of ";
+
+/// `NAME=value` and `NAME<<END` lines.
+void read_assignments(Machine& machine, const std::string& text, bool are_outputs) {
+    const Strings lines = lines_of(text);
+    for (size_t at = 0; at < lines.size(); ++at) {
+        const bool is_block = lines[at].find("<<") < lines[at].find('=');
+        const auto [name, rest] = cut(lines[at], is_block ? "<<" : "=");
+        Strings block;
+        while (is_block && ++at < lines.size() && lines[at] != rest) {
+            block.push_back(lines[at]);
+        }
+        const std::string value = at == lines.size() ? unknown("a value of several lines")
+                                  : is_block         ? join(block, "\n")
+                                                     : std::string(rest);
+        if (!is_known(name)) {
+            machine.miss("it sets variables that depend on " + source_of(name));
+        } else if (are_outputs && !name.empty()) {
+            machine.outputs[std::string(name)] = machine.made(name, value).value;
+        } else if (!name.empty()) {
+            machine.next_environment[std::string(name)] = machine.made(name, value);
+        }
+    }
+}
+
+void add_archive(Machine& machine, const std::string& content, const std::string& more) {
+    const std::string url = download_of(content);
+    if (machine.can_carry(url)) {
+        use_download(machine, content);
+        machine.add("archives", file_name_of(url),
+                    more.empty() ? yaml_text(url, false) : fmt::format("{{url: {}{}}}", yaml_text(url, true), more));
+    }
+}
+
+void play_download(Machine& machine, const Command& command, Result& result) {
+    const bool is_curl = command.words.front() == "curl";
+    const Options options(command.words, is_curl
+                                             ? "-o --output -H --header -u --user -X -d --retry --proto --max-time -A"
+                                             : "-O --output-document -P --header --user --password -t -T");
+    const auto url = std::ranges::find_if(options.operands, [](auto& word) { return is_url(word) || !is_known(word); });
+    if (url == options.operands.end()) {
+        machine.miss("it names no address");
+        return;
+    }
+    const std::string content = download(machine, *url);
+    std::string file = options.value(is_curl ? "-o --output" : "-O --output-document");
+    if (file.empty() && (!is_curl || options.has("-O --remote-name"))) {
+        file = join_path(options.value("-P"), file_name_of(*url));
+    }
+    result = {{}, file.empty() || file == "-" ? content : ""};
+    if (result.output.empty()) {
+        write_to_file(machine, file, content, false);
+    }
+}
+
+void play_tar(Machine& machine, Command command) {
+    if (command.words.size() > 1 && !command.words[1].starts_with('-')) {
+        command.words[1].insert(0, "-");
+    }
+    const Options options(command.words, "-f --file -C --directory --strip-components --strip");
+    const std::string file = options.value("-f --file");
+    const std::string content = file.empty() || file == "-" ? command.input : machine.read(file);
+    const std::string folder = machine.path(options.value("-C --directory"));
+    const std::string strip = options.value("--strip-components --strip");
+    if (download_of(content).empty()) {
+        machine.skip("it works on the job's own files");
+    } else if (download_of(content).contains("micromamba")) {
+        use_download(machine, content);
+    } else if (is_among(folder, "/usr /usr/local /usr/bin /usr/local/bin") && options.operands.empty() &&
+               (strip.empty() || parse_count(strip))) {
+        add_archive(machine, content,
+                    (strip.empty() ? "" : ", strip: " + strip) + (folder.ends_with("/bin") ? ", into: bin" : ""));
+    } else {
+        machine.miss("it unpacks a download outside /usr/local; `archives` can hold one");
+    }
+}
+
+void play_copy(Machine& machine, const Options& options) {
+    const std::string from = options.operand(0);
+    const std::string to = machine.path(options.operand(1));
+    if (const std::string content = machine.read(from); !download_of(content).empty() && options.operands.size() == 2) {
+        const bool is_folder = options.operand(1).ends_with('/') || to.ends_with("/bin");
+        write_to_file(machine, is_folder ? join_path(to, name_of(from)) : to, content, false);
+    } else if (from.starts_with("/var/cuda-repo-") || to == "/usr/local/cuda") {
+        machine.done();
+    } else if (!options.operands.empty() &&
+               is_among(machine.path(options.operands.back()), "/usr/* /etc/* /opt/* /lib*")) {
+        machine.miss("it changes the system's files");
+    } else {
+        machine.skip("it works on the job's own files");
+    }
+}
+
+} // namespace
+
+std::string download(Machine& machine, const std::string& url) {
+    if (!add_vendor_address(machine, url)) {
+        machine.downloads.push_back({url, machine.remarks.size()});
+        machine.miss("rigup does not know what the download is for");
+    }
+    return unknown(std::string(download_source) + url);
+}
+
+std::string download_of(const std::string& content) {
+    const std::string source = source_of(content);
+    return source.starts_with(download_source) ? source.substr(download_source.size()) : "";
+}
+
+std::string use_download(Machine& machine, const std::string& content) {
+    std::string url = download_of(content);
+    machine.spend(machine.downloads.size());
+    for (const auto& download : machine.downloads) {
+        if (download.url == url) {
+            machine.remarks[download.remark].kind = Remark::Kind::carried;
+        }
+    }
+    return url;
+}
+
+void play_installer(Machine& machine, const std::string& url, const Strings& arguments) {
+    const std::string address = lowercase(url);
+    if (is_among(address, "*miniconda* *miniforge* *mambaforge* *micro.mamba* *micromamba* */get-pip.py")) {
+        machine.done();
+    } else if (is_among(address, "*astral.sh/uv/*")) {
+        add_conda_packages(machine, {"uv"}, {});
+    } else if (address.contains("sh.rustup.rs")) {
+        const std::string version = leading_version(cut(join(arguments, "="), "--default-toolchain=").second);
+        add_conda_packages(machine, {version.empty() ? "rust" : "rust=" + version}, {});
+    } else if (!add_vendor_address(machine, url)) {
+        machine.miss(fmt::format("it runs {}, which it downloads", url));
+    }
+}
+
+void write_to_file(Machine& machine, const std::string& file, const std::string& text, bool appends) {
+    const std::string path = machine.path(file);
+    const std::string special = file == unknown(source_of(file)) ? source_of(file) : "";
+    machine.spend(text.size());
+    if (is_among(special, "$GITHUB_ENV $GITHUB_OUTPUT")) {
+        read_assignments(machine, text, special == "$GITHUB_OUTPUT");
+    } else if (special == "$GITHUB_PATH") {
+        for (const auto& folder : split(text, "\n")) {
+            const auto& known =
+                machine.next_environment.contains("PATH") ? machine.next_environment : machine.environment;
+            const std::string rest = known.contains("PATH") ? known.at("PATH").value : unknown("$PATH");
+            const std::string added = machine.made("PATH", folder).value;
+            machine.next_environment["PATH"] = {added + ":" + rest, machine.here.origin, machine.here.step};
+            machine.spend(rest.size());
+            machine.done();
+        }
+    } else if (is_among(path, "/etc/apt/sources.list* /etc/yum.repos.d/*")) {
+        add_repositories(machine, text, path.contains("/apt/") ? "apt" : "dnf");
+    } else if (is_among(path, "/usr/local/bin/* /usr/bin/*") && !download_of(text).empty()) {
+        const std::string url = download_of(text);
+        if (is_among(url, "*/bazelbuild/bazelisk/*")) {
+            add_conda_packages(machine, {"bazelisk"}, {});
+            use_download(machine, text);
+        } else if (file_name_of(url) == name_of(path)) {
+            add_archive(machine, text, "");
+        }
+    } else if (is_among(path, "/etc/* /usr/*") && download_of(text).empty()) {
+        is_among(text, "*repo.radeon.com* */opt/rocm* */usr/local/cuda* *swap*")
+            ? machine.done()
+            : machine.miss("it changes the system's files");
+    } else if (special != "$GITHUB_STEP_SUMMARY" && !is_among(lowercase(path), "/dev/* nul")) {
+        std::string content = (appends ? machine.read(file) : "") + text;
+        machine.files[path] = !machine.doubt.empty() ? unknown(machine.doubt) : std::move(content);
+    }
+    if (is_among(path, "/etc/* /usr/*") && !download_of(text).empty()) {
+        machine.files[path] = text;
+    }
+}
+
+bool play_file_command(Machine& machine, const Command& command, Result& result) {
+    const std::string& program = command.words.front();
+    const Options options(command.words, "-o --output -m");
+    if (is_among(program, "curl wget")) {
+        play_download(machine, command, result);
+    } else if (program == "tee" || (program == "gpg" && options.has("--dearmor"))) {
+        result.output = program == "gpg" && !options.operands.empty() && options.operand(0) != "-"
+                            ? machine.read(options.operand(0))
+                            : command.input;
+        for (const auto& file : program == "tee" ? options.operands : options.values("-o --output")) {
+            write_to_file(machine, file, result.output, options.has("-a --append"));
+        }
+    } else if (program == "tar") {
+        play_tar(machine, command);
+    } else if (is_among(program, "cp mv install ln copy-item move-item")) {
+        play_copy(machine, options);
+    } else if (program == "sed" && options.has("-i --in-place")) {
+        machine.miss(command.words.back().starts_with('/') ? "it changes the system's files"
+                                                           : "it edits the project's files");
+    } else if (is_among(program, "find xargs") && is_among(join(command.words, " "), "*-delete* *-exec* xargs*")) {
+        machine.skip("it works on the job's own files");
+    } else {
+        return is_among(program, "mkdir chmod chown touch new-item");
+    }
+    return true;
+}
+
+} // namespace rigup::importing

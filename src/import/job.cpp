@@ -1,0 +1,267 @@
+#include "import/job.hpp"
+
+#include "base/request.hpp"
+#include "import/commands.hpp"
+#include "import/expression.hpp"
+#include "import/steps.hpp"
+
+namespace rigup::importing {
+namespace {
+
+constexpr int deepest_workflow_call = 10;
+
+Value typed_input(const Yaml& input, Value value) {
+    const std::string type = input["type"].text;
+    if (value.is_unknown() || value.type == Value::Type::map || value.type == Value::Type::list) {
+        return value;
+    }
+    if (type == "boolean") {
+        if (!is_among(lowercase(value.text), "true false") && !value.text.empty()) {
+            throw input.origin.error("the input `{}` takes true or false", input.key);
+        }
+        return Value::of_boolean(lowercase(value.text) == "true");
+    }
+    if (is_secret_name(input.key) && !value.text.empty()) {
+        return Value::of(unknown("the secret " + input.key));
+    }
+    return type == "number" ? Value{Value::Type::number, value.text.empty() ? "0" : value.text} : Value::of(value.text);
+}
+
+void provide_variables(Machine& machine) {
+    const Runner& runner = machine.runner;
+    const StringMap provided{{"CI", "true"},
+                             {"GITHUB_ACTIONS", "true"},
+                             {"RUNNER_OS", runner.system()},
+                             {"RUNNER_ARCH", runner.architecture()}};
+    for (const auto& [name, value] : provided) {
+        machine.environment[name] = {value};
+    }
+    if (runner.platform.is_linux()) {
+        machine.environment["AGENT_TOOLSDIRECTORY"] =
+            machine.environment["RUNNER_TOOL_CACHE"] = {"/opt/hostedtoolcache"};
+        machine.environment["OSTYPE"] = {"linux-gnu"};
+    }
+}
+
+/// Plays the job's steps for one row.
+Machine played_row(Checkout& checkout, const Document& document, const Yaml& job, Value& contexts,
+                   const Strings& assumed) {
+    const Value labels = document.value(job["runs-on"], contexts);
+    const Strings names = (labels.type == Value::Type::map ? labels.at("labels") : labels).texts();
+    Machine machine{.checkout = &checkout, .runner = Runner::labelled(names)};
+    machine.here = {.origin = job["runs-on"].origin, .what = "`runs-on`"};
+    const Value container = document.value(job["container"], contexts);
+    const std::string image = (container.type == Value::Type::map ? container.at("image") : container).shown();
+    if (!machine.runner.is_named && machine.can_carry(join(names, " ")) && image.empty()) {
+        machine.miss("its labels name no system, so Linux stands in");
+    }
+    provide_variables(machine);
+    contexts.put("runner", Value::map_of({{"os", machine.runner.system()}, {"arch", machine.runner.architecture()}}))
+        .text = "runner";
+
+    StepPlayer player{machine, document, contexts, "", "", assumed};
+    player.show_variables({});
+    for (const Yaml* level : {&document.root, &job["container"], &job}) {
+        player.set_variables((*level)["env"], machine.environment);
+        const Value defaults = document.value((*level)["defaults"]["run"], player.contexts);
+        player.shell = defaults.find("shell") != nullptr ? defaults.at("shell").text : player.shell;
+        player.folder =
+            defaults.find("working-directory") != nullptr ? defaults.at("working-directory").text : player.folder;
+    }
+    if (!image.empty()) {
+        machine.here = {.origin = job["container"].origin, .what = "`container`"};
+        machine.runner.ubuntu = machine.runner.python = "";
+        machine.set("base", std::string(image.starts_with("docker://") ? cut(image, "://").second : image));
+    }
+    player.play(job["steps"], true);
+    player.show_variables(machine.environment);
+    contexts = std::move(player.contexts);
+    return machine;
+}
+
+/// Says of what the job does after its build that a recipe has no use for it.
+void add_later_remarks(const Machine& whole, PlayedJob& result) {
+    for (Remark remark : std::span(whole.remarks).subspan(whole.remarks_before_build)) {
+        remark.kind = Remark::Kind::unneeded;
+        remark.why = "it comes after the build";
+        result.remarks.push_back(std::move(remark));
+    }
+}
+
+} // namespace
+
+Workflow::Workflow(Checkout& checkout, const Document& document, const Value& given, int depth)
+    : checkout_(checkout), document_(document), depth_(depth), inputs_{Value::Type::map} {
+    const Yaml& triggers = document.root["on"];
+    for (const auto* trigger : {&triggers["workflow_call"], &triggers["workflow_dispatch"]}) {
+        for (const auto& input : (*trigger)["inputs"].items) {
+            if (const Value* earlier = inputs_.find(input.key); earlier != nullptr && !earlier->is_unknown()) {
+                continue;
+            }
+            Value value =
+                given.find(input.key) != nullptr ? given.at(input.key) : document.value(input["default"], Value());
+            if (value.type == Value::Type::null && input["type"].text == "choice" && !input["options"].items.empty()) {
+                value = Value::of(input["options"].items.front().text);
+            } else if (value.type == Value::Type::null && lowercase(input["required"].text) == "true") {
+                value = Value::of(unknown(std::string(required_input) + input.key));
+            }
+            checkout.spend(inputs_.items.size() + value.text.size(), input.origin);
+            inputs_.put(input.key, typed_input(input, std::move(value)));
+        }
+    }
+}
+
+Value Workflow::contexts_for(const Yaml& job) {
+    Value contexts;
+    contexts.put("inputs", inputs_);
+    contexts.put("matrix", {});
+    Value event_inputs = inputs_;
+    for (auto& input : event_inputs.items) {
+        input.type = Value::Type::text;
+    }
+    Value github = Value::open_map("github");
+    github.put("workspace", Value::of(unknown("$GITHUB_WORKSPACE")));
+    github.put("event", Value::open_map("github.event")).put("inputs", std::move(event_inputs));
+    contexts.put("github", std::move(github));
+
+    Value needs = Value::open_map("needs");
+    for (const auto& name : job["needs"].texts()) {
+        const Yaml& needed = document_.root["jobs"][name];
+        if (!needed["outputs"].is_null() && outputs_.try_emplace(name).second) {
+            const Scoped depth(depth_, depth_ + 1);
+            outputs_[name] = play(needed).outputs;
+        }
+        if (outputs_.contains(name) && outputs_.at(name).type == Value::Type::map) {
+            needs.put(name, Value::open_map("needs." + name)).put("outputs", outputs_.at(name));
+        }
+    }
+    contexts.put("needs", std::move(needs));
+    return contexts;
+}
+
+PlayedJob Workflow::play(const Yaml& job) {
+    if (depth_ > deepest_workflow_call) {
+        throw job.origin.error("jobs and workflows need each other more than {} deep", deepest_workflow_call);
+    }
+    if (job["uses"].is_null() && (job["steps"].is_null() || job["runs-on"].is_null())) {
+        throw job.origin.error("the job `{}` needs `runs-on` and `steps`", job.key).with_hint("check the indentation");
+    }
+    Value contexts = contexts_for(job);
+    PlayedJob result;
+    const auto rows = rows_of(job, contexts);
+    for (const auto& row : rows) {
+        contexts.put("matrix", row.values);
+        checkout_.spend(contexts.json().size(), job.origin);
+        job["uses"].is_null() ? play_row(job, contexts, row, result) : play_call(job, contexts, row, result);
+        if (result.rows.size() > 4 * most_rows) {
+            throw job.origin.error("the job has more than the limit of {} variants", 4 * most_rows);
+        }
+    }
+    if (rows.size() > 1) {
+        result.outputs = {};
+    }
+    return result;
+}
+
+void Workflow::play_row(const Yaml& job, Value contexts, const MatrixRow& row, PlayedJob& result) {
+    const Value first_contexts = contexts;
+    Machine machine = played_row(checkout_, document_, job, contexts, {});
+    // The toolchain is that of a run that builds, so what the only build depends on holds for the other steps too.
+    if (machine.builds.size() == 1 && !machine.builds.front().doubt.empty()) {
+        const auto step = std::ranges::find(job["steps"].items, machine.builds.front().place.step,
+                                            [](const Yaml& each) { return each.origin.line; });
+        contexts = first_contexts;
+        machine = played_row(checkout_, document_, job, contexts, {(*step)["if"].text});
+    }
+    result.steps = &job["steps"];
+    result.played.insert_range(machine.played);
+    result.outputs = document_.value(job["outputs"], contexts);
+    const bool is_sure = !machine.at_build.empty() || machine.is_for_cibuildwheel;
+    const bool does_something = !machine.builds.empty() || machine.setup.has("cuda") || machine.setup.has("rocm");
+    result.builds = std::max(result.builds, is_sure          ? PlayedJob::Builds::surely
+                                            : does_something ? PlayedJob::Builds::something
+                                                             : PlayedJob::Builds::nothing);
+
+    std::vector<Machine> builders = std::exchange(machine.at_build, {});
+    if (!builders.empty()) {
+        add_later_remarks(machine, result);
+    } else if (machine.is_for_cibuildwheel) {
+        result.remarks.append_range(machine.remarks);
+    } else {
+        builders.push_back(std::move(machine));
+    }
+    for (auto& builder : builders) {
+        finish(builder);
+        Row& added = result.rows.emplace_back(builder.runner.platform, row.variant, std::move(builder.setup));
+        for (const auto& [key, value] : builder.variant) {
+            const bool is_taken = std::ranges::contains(row.variant, key, [](const auto& pair) { return pair.first; });
+            added.variant.emplace_back(is_taken ? "wheel-" + key : key, value);
+        }
+        result.remarks.append_range(builder.remarks);
+    }
+}
+
+void Workflow::play_call(const Yaml& job, const Value& contexts, const MatrixRow& row, PlayedJob& result) {
+    const Yaml& uses = job["uses"];
+    const Document* called = uses.text.starts_with("./") ? checkout_.document(uses.text) : nullptr;
+    if (called == nullptr) {
+        throw uses.origin.error("the job `{}` calls {}, which is not in the repository", job.key, printable(uses.text))
+            .with_hint("import that file, with this job's `with` as --input NAME=VALUE");
+    }
+    Workflow workflow(checkout_, *called, document_.value(job["with"], contexts), depth_ + 1);
+    PlayedJob inner = workflow.play(workflow.building_job());
+    for (auto& added : inner.rows) {
+        for (auto& [key, value] : added.variant) {
+            key.insert(0, std::ranges::contains(row.variant, key, [](const auto& pair) { return pair.first; })
+                              ? "called-"
+                              : "");
+        }
+        added.variant.insert_range(added.variant.begin(), row.variant);
+        result.rows.push_back(std::move(added));
+    }
+    result.remarks.append_range(inner.remarks);
+    result.played.insert_range(inner.played);
+    result.steps = inner.steps;
+    result.builds = std::max(result.builds, inner.builds);
+}
+
+const Yaml& Workflow::building_job() {
+    const Yaml& jobs = document_.root["jobs"];
+    if (jobs.items.size() == 1) {
+        return jobs.items.front();
+    }
+    std::map<PlayedJob::Builds, Strings> ranks;
+    for (const auto& job : jobs.items) {
+        PlayedJob::Builds builds{};
+        try {
+            const Truth runs = evaluate_condition(job["if"].text, contexts_for(job));
+            builds = runs.is(false) ? PlayedJob::Builds::nothing : play(job).builds;
+        } catch (const Error&) {
+            // Its error is reported if it is chosen. Until then only its name can tell.
+            const bool may_build =
+                is_among(lowercase(job.key + job["name"].text + job["uses"].text), "*build* *wheel*");
+            builds = may_build ? PlayedJob::Builds::surely : PlayedJob::Builds::something;
+        }
+        // A script that rigup can't read may build as well as any command.
+        if (builds == PlayedJob::Builds::something && lowercase(job.key + job["name"].text).contains("wheel")) {
+            builds = PlayedJob::Builds::surely;
+        }
+        ranks[builds].push_back(job.key);
+    }
+    if (ranks.empty()) {
+        throw document_.root.origin.error("the workflow has no jobs");
+    }
+    const auto& [rank, names] = *ranks.rbegin();
+    if (names.size() == 1) {
+        return jobs[names.front()];
+    }
+    Strings lines;
+    for (const auto& name : names) {
+        lines.push_back(fmt::format("--job {}  (line {})", printable(name), jobs[name].origin.line));
+    }
+    throw jobs.origin.error("{}", rank == PlayedJob::Builds::nothing ? "no job clearly builds" : "several jobs build")
+        .with_hint((depth_ > 0 ? "import that file, and choose one of\n    " : "choose one of\n    ") +
+                   join(lines, "\n    "));
+}
+
+} // namespace rigup::importing

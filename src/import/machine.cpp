@@ -1,0 +1,124 @@
+#include "import/machine.hpp"
+
+namespace rigup::importing {
+namespace {
+
+constexpr int deepest_call = 64;
+constexpr size_t longest_variable = size_t{64} << 10;
+constexpr size_t work_of_a_remark = 32;
+
+} // namespace
+
+void Machine::remark(Remark::Kind kind, const std::string& why) {
+    spend(work_of_a_remark + why.size());
+    if (kind != Remark::Kind::carried || doubt.empty()) {
+        remarks.push_back({kind, here.step, here.origin, here.what, why});
+    }
+}
+
+bool Machine::can_carry(const std::string& text) {
+    if (!doubt.empty()) {
+        miss("whether it runs depends on " + doubt);
+    } else if (!is_known(text)) {
+        miss("it depends on " + source_of(text));
+    } else if (has_credentials(text)) {
+        miss("it may hold a credential");
+    } else if (text.contains("${{") || text.contains('\0')) {
+        miss("a recipe can't hold its text");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+bool Machine::add(const std::string& key, const std::string& item, const std::string& value) {
+    if (!can_carry(value)) {
+        return false;
+    }
+    setup.put({key, item}, value, here.origin);
+    done();
+    return true;
+}
+
+void Machine::add_line(const std::string& key, const std::string& line) {
+    spend(setup.value(key).size());
+    if (!line.empty() && can_carry(line)) {
+        setup.add_line(key, line, here.origin);
+        done();
+    }
+}
+
+std::string Machine::variable(std::string_view name) const {
+    const auto found = process.variables.find(name);
+    std::string value = found != process.variables.end() ? found->second.value : unknown(fmt::format("${}", name));
+    spend(value.size());
+    return value;
+}
+
+std::string Machine::setting(std::string_view name, const Command& command) const {
+    return command.assignments.contains(name) ? value_of(command.assignments, name)
+           : process.variables.contains(name) ? variable(name)
+                                              : "";
+}
+
+Variable Machine::made(std::string_view name, std::string value) const {
+    if (!doubt.empty()) {
+        value = unknown(doubt);
+    } else if (is_secret_name(name) && !value.empty() && is_known(value) && !is_among(value, "http*://* /*")) {
+        value = unknown(fmt::format("the secret {}", name));
+    } else if (value.size() > longest_variable) {
+        value = unknown("a value of more than 64 KiB");
+    }
+    return {std::move(value), here.origin, here.step};
+}
+
+void Machine::assign(const std::string& name, std::string value, bool is_exported) {
+    const auto old = process.variables.find(name);
+    Variable next = made(name, std::move(value));
+    next.is_exported = is_exported || name == "PATH" || (old != process.variables.end() && old->second.is_exported);
+    if (next.is_exported) {
+        exports[name] = next;
+    }
+    process.variables[name] = std::move(next);
+}
+
+std::string Machine::path(std::string_view written) const {
+    const std::string workspace = unknown("$GITHUB_WORKSPACE");
+    const std::string filled = fill_unknowns(
+        runner.platform.system == Platform::System::windows ? replace_all(written, "\\", "/") : std::string(written),
+        {{"$PWD", process.folder.starts_with('/') ? process.folder : workspace + "/" + process.folder}});
+    const bool has_start = filled.starts_with('/') || !is_known(filled.substr(0, 1));
+    const std::string whole = filled.starts_with(workspace) ? "./" + filled.substr(workspace.size())
+                              : has_start                   ? filled
+                                                            : process.folder + "/" + filled;
+    std::string normal = fs::path(whole).lexically_normal();
+    return normal.size() > 1 && normal.ends_with('/') ? normal.substr(0, normal.size() - 1) : normal;
+}
+
+std::string Machine::read(std::string_view written) const {
+    const std::string file = path(written);
+    const std::string* text = files.contains(file) ? &files.at(file) : checkout->text(file);
+    spend(text != nullptr ? text->size() : 0);
+    return text != nullptr ? *text : unknown("the file " + printable(file));
+}
+
+std::string public_address(Machine& machine, const std::string& url) {
+    std::string bare = without_logins(url);
+    if (bare != url) {
+        machine.miss("the login or query in its address is not copied; a login goes in ~/.netrc");
+    }
+    return bare;
+}
+
+Scoped<int> deeper(Machine& machine) {
+    if (machine.depth >= deepest_call) {
+        throw machine.here.origin.error("scripts, actions and blocks are nested more than {} deep", deepest_call);
+    }
+    return {machine.depth, machine.depth + 1};
+}
+
+Scoped<std::string> under(Machine& machine, const Truth& condition) {
+    return {machine.doubt, machine.doubt.empty() ? condition.doubt : machine.doubt};
+}
+
+} // namespace rigup::importing

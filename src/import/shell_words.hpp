@@ -1,0 +1,24 @@
+#pragma once
+
+#include "import/machine.hpp"
+
+namespace rigup::importing {
+
+/// Between the items of a bash array, which is kept as one text.
+inline constexpr std::string_view array_separator = "\x1f";
+
+/// bash's expansion of words: quotes, variables, `$( )` and splitting. Wildcards and braces stay as they are.
+struct WordExpander {
+    Machine& machine;
+    /// The output of the script inside `$( )`.
+    std::function<std::string(std::string_view)> substitute;
+
+    Strings fields(std::string_view word) const;
+    /// With no splitting, as in an assignment.
+    std::string text(std::string_view word) const;
+    /// The same, with backslashes before the wildcards that were in quotes.
+    std::string pattern(std::string_view word) const;
+    std::string here_document(std::string_view body) const;
+};
+
+} // namespace rigup::importing
