@@ -4,6 +4,7 @@
 #include "host/disks.hpp"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -170,9 +171,11 @@ std::vector<fs::path> Cleanup::paths(const fs::path& root) const {
     std::vector<fs::path> found;
     for (const fs::path pattern : patterns) {
         const std::string last = pattern.filename();
-        if (!last.contains('*')) {
-            found.push_back(under(root, pattern));
-        } else if (const fs::path folder = under(root, pattern.parent_path()); fs::is_directory(folder)) {
+        const fs::path folder = under(root, pattern.parent_path());
+        // In a folder that only root can list, the pattern stands for its matches.
+        if (!last.contains('*') || (access(folder.c_str(), R_OK) != 0 && errno == EACCES)) {
+            found.push_back(folder / last);
+        } else if (fs::is_directory(folder)) {
             for (const auto& child : list_directory(folder)) {
                 // As in a shell, a hidden name must be asked for.
                 const std::string child_name = child.filename();

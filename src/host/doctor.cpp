@@ -67,6 +67,9 @@ uint64_t Needs::most(const std::function<uint64_t(const Recipe&)>& measure) cons
 Findings check_cache(const Cache& cache) {
     using enum Finding::Level;
     const std::string elsewhere = "set RIGUP_CACHE_DIR to another folder";
+    if (access((cache.root / "v1").c_str(), F_OK) == 0) {
+        cache.prepare();
+    }
     for (const auto& wanted : {cache.root, cache.packages(), cache.indexes(), cache.temporary(), cache.prefixes()}) {
         const fs::path folder = nearest_existing(wanted);
         if (!fs::is_directory(folder)) {

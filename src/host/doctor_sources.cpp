@@ -4,6 +4,7 @@
 #include "host/doctor.hpp"
 #include "net/http.hpp"
 #include "oci/authorizer.hpp"
+#include "provision/remote_cache.hpp"
 #include "sources/conda/channels.hpp"
 #include "toolkits/requests.hpp"
 
@@ -149,6 +150,18 @@ void run_trial(Trial& trial, Http& http) {
     }
 }
 
+Finding judge_remote_cache(const std::string& address, Http& http, const Variables& variables) {
+    RemoteCache remote(address, http, variables);
+    try {
+        remote.registry().probe(patience);
+        return {"sources", Finding::Level::ok, fmt::format("the remote cache {} answers", remote.name())};
+    } catch (Error& error) {
+        error.wrap("the remote cache " + remote.name());
+        return Finding::of("sources", Finding::Level::warning, error,
+                           "check the setting `remote-cache`; until then all comes from the sources");
+    }
+}
+
 } // namespace
 
 Findings check_sources(const Needs& needs, const Settings& settings, const Variables& variables, Reporter& reporter) {
@@ -198,6 +211,9 @@ Findings check_sources(const Needs& needs, const Settings& settings, const Varia
         findings.push_back(
             Finding::of("sources", trial.probe->is_used && !has_other_mirror ? problem : warning, error,
                         "check the address and the proxy, or name a mirror under `sources:` in rigup's settings"));
+    }
+    if (!settings.remote_cache.empty()) {
+        findings.push_back(judge_remote_cache(settings.remote_cache, http, variables));
     }
     return findings;
 }

@@ -4,9 +4,9 @@
 #include "host/cleanups.hpp"
 #include "host/disks.hpp"
 #include "lock/lock.hpp"
-#include "net/settings.hpp"
 
 #include <link.h>
+#include <pwd.h>
 #include <unistd.h>
 
 namespace rigup::host {
@@ -27,6 +27,23 @@ std::vector<fs::path> own_files() {
         }
     }
     return files;
+}
+
+/// As they are written, since the links on the way must stay too. Some are empty.
+Strings workspace_and_caches(const Variables& variables) {
+    Strings folders{value_of(variables, "GITHUB_WORKSPACE"), value_of(variables, "RIGUP_CACHE_DIR")};
+    const auto add_cache = [&](const std::string& parent, const char* name) {
+        folders.push_back(parent.empty() ? "" : parent + name);
+    };
+    add_cache(value_of(variables, "XDG_CACHE_HOME"), "/rigup");
+    add_cache(value_of(variables, "HOME"), "/.cache/rigup");
+    // Under `sudo rigup host`, HOME is root's.
+    const std::string user = value_of(variables, "SUDO_USER");
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has been started
+    if (const passwd* caller = user.empty() ? nullptr : getpwnam(user.c_str())) {
+        add_cache(caller->pw_dir, "/.cache/rigup");
+    }
+    return folders;
 }
 
 bool agree(const Recipe::Host& one, const Recipe::Host& other) {
@@ -77,9 +94,7 @@ void Request::read(const std::vector<const Recipe*>& recipes, const fs::path& re
 
     spared = own_files();
     spared.append_range(std::vector{fs::current_path(), recipe_file.parent_path()});
-    // As written too, since the links on the way must stay.
-    for (const fs::path folder : {value_of(variables, "GITHUB_WORKSPACE"), value_of(variables, "RIGUP_CACHE_DIR"),
-                                  cache_directory(variables).native()}) {
+    for (const fs::path folder : workspace_and_caches(variables)) {
         if (!folder.empty()) {
             spared.append_range(std::vector{fs::absolute(folder), under(root, fs::absolute(folder))});
         }

@@ -114,6 +114,8 @@ private:
             const auto status = holder->file.child_status(name);
             if (status && status->type == FileStatus::Type::symlink) {
                 total_.kept.emplace(path, holder->path + " is a link, which rigup does not follow");
+            } else if (status && guard_.leads_out_of_root(holder->path)) {
+                total_.kept.emplace(path, holder->path + " is a mount point, and so no part of the image");
             } else if (status && guard_.is_spared_folder(status->device, status->inode)) {
                 total_.kept.emplace(path, "the build or rigup needs " + holder->path);
             } else if (status && status->type == FileStatus::Type::directory) {

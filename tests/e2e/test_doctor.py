@@ -204,6 +204,13 @@ class TestSources:
             rigup.recipe(f"base: {down.removeprefix('http://')}/base:1")
             assert_finds(examine(rigup, "sources"), "problem", "/v2/")
 
+    def test_a_remote_cache_that_is_down_is_a_warning(self, rigup, site):
+        site.put("v2/index.html", b"{}")
+        with refusing_url() as down:
+            for url, status in ((site.url, "ok"), (down, "warning")):
+                findings = examine(rigup, "sources", env={"RIGUP_REMOTE_CACHE": f"{url}/cache"})
+                assert_finds(findings[-1:], status, "remote cache")
+
     def test_bad_settings_are_a_problem_even_offline(self, rigup):
         rigup.config.write_text("sources: {cnoda: /srv}")
         assert_finds(examine(rigup, "sources", "--offline"), "problem", "did you mean `conda`")

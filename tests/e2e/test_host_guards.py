@@ -117,12 +117,30 @@ def test_the_users_own_read_only_folders_need_no_root(runner):
     assert not (runner / TOOLS).exists()
 
 
+def test_a_mount_on_the_way_is_no_part_of_the_image(runner, precious):
+    runner.rigup.wrapper = after_shell('mount --bind "$1" "$2"', precious, runner / "opt")
+    runner.wants("haskell")
+    assert_mentions(runner.ok("--yes").stderr, "keeping", "mount point")
+
+
+def test_the_usual_cache_is_spared_behind_a_link(runner):
+    runner.add("opt/me/real/rigup/file", "opt/me/real/pip/file")
+    (runner / "opt/me/cache").symlink_to("real")
+    runner.wants("/opt/me")
+    runner.ok("--yes", env={"RIGUP_CACHE_DIR": None, "XDG_CACHE_HOME": runner / "opt/me/cache"})
+    assert files_in(runner / "opt/me") == {"cache", "real/rigup/file"}
+
+
 def test_one_failure_stops_nothing_else(runner):
     runner.add("usr/share/dotnet/file")
     runner.wants("dotnet", "tool-cache")
-    runner.rigup.wrapper = after_shell('mount --bind -o ro "$1" "$1"', runner / "usr")
-    runner.fails("--yes", saying=["dotnet/file", "Read-only"])
-    assert files_in(runner.root) == {"usr/share/dotnet/file"}
+    output_of("mkdir", "-p", "d/" * 2100, cwd=runner / "usr/share/dotnet")
+    try:
+        runner.fails("--yes", saying=["dotnet/d/d", "2048 folders deep"])
+        assert not (runner / "usr/share/dotnet/file").exists()
+        assert not (runner / TOOLS).exists()
+    finally:
+        output_of("rm", "-rf", runner / "usr")
 
 
 def test_a_request_is_checked_again(runner):
@@ -166,6 +184,12 @@ class TestSudo:
         assert [step["files"] for step in json.loads(done.stdout)["free-disk"]] == [1, 1]
         assert files_in(runner.root) == {f"{TOOLS}/my work/file"}
         assert "sudo" not in runner.ok(env=env).stderr
+
+    def test_a_pattern_in_a_folder_that_only_root_can_list(self, runner):
+        self.allow(runner, "NOPASSWD: ALL")
+        runner.wants("/usr/share/dotnet/secret/f*")
+        runner.ok("--yes")
+        assert not files_in(runner / "usr")
 
     def test_it_does_not_wait_for_a_password(self, runner):
         self.allow(runner, "ALL")

@@ -88,6 +88,18 @@ def test_large_packages_go_and_dpkg_stays_consistent(runner):
     runner.has_nothing_to_do()
 
 
+def test_a_status_file_and_lists_are_enough(rigup, tmp_path):
+    runner = MockRunner(rigup, tmp_path / "bare")
+    runner.add("usr/lib/firefox/firefox", "usr/lib/other")
+    record = "Package: firefox\nStatus: install ok installed\nVersion: 1\nArchitecture: amd64\n"
+    write_text(runner / "var/lib/dpkg/status", record)
+    write_text(runner / "var/lib/dpkg/info/firefox.list", "/.\n/usr/lib/firefox\n/usr/lib/firefox/firefox\n")
+    runner.wants("large-packages")
+    runner.ok("--yes")
+    assert files_in(runner / "usr") == {"lib/other"}
+    assert "firefox" not in (runner / "var/lib/dpkg/status").read_text()
+
+
 def test_a_held_package_keeps_what_it_needs(runner):
     status = runner / "var/lib/dpkg/status"
     status.write_text(status.read_text().replace("Package: reader\nStatus: install", "Package: reader\nStatus: hold"))

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from support.hosts import MockRunner, after_shell, as_admin, files_in, runner_on_loop_device
-from support.runner import finish
+from support.runner import AS_USER, BINARY, SYSTEM_PATH, finish, write_text
 
 MIB = 1 << 20
 
@@ -19,7 +19,7 @@ def runner(rigup):
 
 def assert_swap(runner, megabytes, *files):
     assert set(runner.swap()) == set(files)
-    assert megabytes * MIB <= sum(runner.swap().values()) < 1.01 * megabytes * MIB
+    assert megabytes * MIB <= sum(runner.swap().values()) <= 1.01 * megabytes * MIB
 
 
 def add_foreign_swap(runner, name, megabytes):
@@ -137,6 +137,20 @@ def test_the_folder_can_be_chosen(runner):
     assert list(runner.swap()) == ["scratch/rigup.swap"]
     runner.ok("--yes", "--undo")
     assert not runner.swap()
+
+
+def test_swap_is_asked_of_sudo_in_words_that_root_takes(runner):
+    rigup = runner.rigup
+    write_text(rigup.home / "sudo", "#!/bin/sh\nprintf '%s\\n' \"$@\"\n").chmod(0o755)
+    runner.wants(swap="4MiB", min_free="1MB")
+    for options, megabytes, files in (((), 4, ["rigup.swap"]), (("--undo",), 0, [])):
+        rigup.wrapper = AS_USER
+        words = runner.ok("-q", "--yes", *options, env={"PATH": f"{rigup.home}:{SYSTEM_PATH}"}).stdout.splitlines()
+        assert words[:2] == ["-n", str(BINARY)]
+        assert f"root={runner.root}" in words
+        rigup.wrapper = ()
+        rigup.ok(*words[2:], cwd="/")
+        assert_swap(runner, megabytes, *files)
 
 
 def test_root_in_a_container_is_told_before_anything_changes(runner):
