@@ -212,7 +212,7 @@ private:
             solver.install(goal, goals_[i].reason);
             for (const Record* record : goals_[i].candidates) {
                 goals_met[record].push_back(goal);
-                if (catalogue_.is_installed(*record) && request_.pinned.empty()) {
+                if (catalogue_.is_installed(*record)) {
                     solver.update(positions_.at(record));
                 }
             }
@@ -230,7 +230,6 @@ private:
                 solver.forbid(positions_.at(record), *objection);
             } else if (pinned.contains(record->artifact.sha256)) {
                 solver.prefer(positions_.at(record));
-                keep_upgrade(solver, *record);
             }
         }
         Choice choice;
@@ -238,17 +237,6 @@ private:
             choice.insert(reached_[package]);
         }
         return choice;
-    }
-
-    /// The solver would otherwise go back to the base's version of a package that was asked for.
-    void keep_upgrade(Solver& solver, const Record& pinned) {
-        for (const auto& goal : goals_) {
-            for (const Record* record : std::ranges::contains(goal.candidates, &pinned) ? goal.candidates : Records()) {
-                if (catalogue_.is_installed(*record)) {
-                    solver.update(positions_.at(record));
-                }
-            }
-        }
     }
 
     /// False when the choice breaks no conditional rule that is new.
