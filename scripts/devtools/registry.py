@@ -23,9 +23,9 @@ class Registry:
     pid: int
 
     def tags(self, repository: str) -> dict[str, str]:
-        """The digest behind each tag."""
+        """The digest behind each tag, less the tags that list an image's attachments."""
         links = (self.folder / REPOSITORIES / repository).glob("_manifests/tags/*/current/link")
-        return {link.parts[-3]: link.read_text() for link in links}
+        return {link.parts[-3]: link.read_text() for link in links if not link.parts[-3].startswith("sha256-")}
 
     def has_blob(self, repository: str, digest: str) -> bool:
         return (self.folder / REPOSITORIES / repository / "_layers" / digest.replace(":", "/") / "link").exists()

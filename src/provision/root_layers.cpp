@@ -1,6 +1,5 @@
 #include "provision/root_layers.hpp"
 
-#include "base/path.hpp"
 #include "base/record_file.hpp"
 #include "lock/queries.hpp"
 #include "outputs/layers.hpp"
@@ -30,6 +29,7 @@ public:
         auto payload_layers = std::async(std::launch::async, [&] { return write(payloads_, most_root_layers); });
         RootTree finished(payloads_.index());
         finish(finished);
+        installer_->add_settings(finished);
         add_toolkit_links(installables_.toolchain, finished);
         const auto last = write(finished, 1);
         Layers layers = payload_layers.get();
@@ -51,10 +51,12 @@ private:
             return fmt::format("this machine can't run programs for {}", installables_.toolchain.platform.name);
         }
         const RootIndex& root = payloads_.index();
-        const std::string program = installer_->program();
-        const bool has_tools = root.find("bin/sh") != nullptr &&
-                               (root.find(program) != nullptr || root.find(program.substr(4)) != nullptr);
-        return has_tools ? "" : fmt::format("the root has no /bin/sh or no {}", name_of(program));
+        for (const char* program : {"/bin/sh", installer_->program()}) {
+            if (root.find(program) == nullptr) {
+                return fmt::format("the root has no {}", program);
+            }
+        }
+        return "";
     }
 
     void finish(RootTree& root) {
@@ -107,6 +109,7 @@ std::vector<oci::Layer> root_layers(const Toolchain& toolchain, BaseImage* base,
     }
     StringMap choices = toolchain.choices;
     choices.erase(torch_backend_choice);
+    choices["modules"] = value_of(toolchain.inputs, "dnf.modules");
     const fs::path record =
         fetcher.cache().layers() /
         sha256_of(fmt::format("root {} {} {} {} {}", RIGUP_VERSION, identity_of(artifacts), variant_text(choices),

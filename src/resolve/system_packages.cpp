@@ -5,6 +5,7 @@
 #include "resolve/repositories.hpp"
 #include "rootfs/base_image.hpp"
 #include "sources/deb/base_system.hpp"
+#include "tree/root_tree.hpp"
 
 namespace rigup {
 namespace {
@@ -170,9 +171,7 @@ void SystemPackages::verify_signatures(const Artifacts& packages, const Shelves&
     const auto stored = fetcher_.store().obtain(unchecked);
     parallel_for(stored.size(), [&](size_t i) {
         verified_.get(unchecked[i]->sha256, [&] {
-            const auto archive = std::ranges::find_if(stored[i].package.entries, [](const Entry& entry) {
-                return entry.anchor == Anchor::metadata && entry.path == rpm::archive_entry;
-            });
+            const Entry* archive = find_metadata(stored[i], rpm::archive_entry);
             const File file = File::read_only(stored[i].blob_path(archive->content.blob));
             FileSource bytes(file, archive->content.offset, archive->content.size);
             in_context("cannot trust " + unchecked[i]->file_name(),

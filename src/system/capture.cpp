@@ -116,13 +116,14 @@ private:
             !capabilities.empty()) {
             entry.xattrs.emplace_back("security.capability", capabilities);
         }
-        const bool is_same =
-            old != nullptr &&
-            std::tie(old->kind, old->uid, old->gid, old->link_target) ==
-                std::tie(entry.kind, uid, gid, entry.link_target) &&
-            (status.type == symlink || old->mode == status.mode) &&
-            (entry.xattrs.empty() || entry.xattrs == old->xattrs) &&
-            (!is_file || (old->content.size == status.size && old->mtime * nanoseconds_per_second == status.mtime_ns));
+        const bool has_same_content = is_file && old != nullptr && old->content.size == status.size &&
+                                      old->mtime * nanoseconds_per_second == status.mtime_ns;
+        entry.mtime = has_same_content ? old->mtime : 0;
+        const bool is_same = old != nullptr &&
+                             std::tie(old->kind, old->uid, old->gid, old->link_target) ==
+                                 std::tie(entry.kind, uid, gid, entry.link_target) &&
+                             (status.type == symlink || old->mode == status.mode) &&
+                             (entry.xattrs.empty() || entry.xattrs == old->xattrs) && (!is_file || has_same_content);
         if (!is_same) {
             allow(place, status, is_file ? 0400 : 0);
             tree_.put(std::move(entry), is_file ? read_file(place) : "");

@@ -27,10 +27,11 @@ std::string_view content_of(const Entry& entry, const DebPackage& package, NodeR
 }
 
 /// Adds the package's list, checksums and control files, and returns its paragraph of the status file.
-std::string describe_package(const DebPackage& package, std::string_view state, std::vector<DpkgDatabase::NewFile>& files) {
+std::string describe_package(const DebPackage& package, std::string_view state,
+                             std::vector<DpkgDatabase::NewFile>& files) {
     const std::string stem = fmt::format("{}/{}.", info_folder, package.key);
     const auto& entries = package.stored->package.entries;
-    const bool has_sums = std::ranges::any_of(entries, [](const Entry& entry) { return entry.anchor == Anchor::metadata && entry.path == "md5sums"; });
+    const bool has_sums = find_metadata(*package.stored, "md5sums") != nullptr;
     NodeReader reader;
     std::string list = "/.\n";
     std::string sums;
@@ -44,8 +45,10 @@ std::string describe_package(const DebPackage& package, std::string_view state, 
             } else if (is_file && !has_sums) {
                 sums += fmt::format("{}  {}\n", md5_of(content_of(entry, package, reader)), entry.path);
             }
-        } else if (is_file && entry.path != "control" && entry.path != "list" && entry.path.find_first_of("./") == std::string::npos) {
-            files.push_back({stem + entry.path, std::string(content_of(entry, package, reader)), (entry.mode & 0100U) != 0 ? 0755U : 0644U});
+        } else if (is_file && entry.path != "control" && entry.path != "list" &&
+                   entry.path.find_first_of("./") == std::string::npos) {
+            files.push_back({stem + entry.path, std::string(content_of(entry, package, reader)),
+                             (entry.mode & 0100U) != 0 ? 0755U : 0644U});
         }
     }
     files.push_back({stem + "list", std::move(list)});
@@ -54,7 +57,8 @@ std::string describe_package(const DebPackage& package, std::string_view state, 
     }
     std::string stanza = fmt::format("Package: {}\nStatus: install ok {}\n", package.name(), state);
     for (const Stanza control(package.control); const auto& [name, value] : control.fields()) {
-        if (const std::string field = lowercase(name); field != "package" && field != "status" && field != "conffiles" && !trim(value).empty()) {
+        if (const std::string field = lowercase(name);
+            field != "package" && field != "status" && field != "conffiles" && !trim(value).empty()) {
             stanza += fmt::format("{}: {}\n", name, value);
         }
     }
@@ -75,7 +79,8 @@ DpkgDatabase::DpkgDatabase(const SystemFiles& base) : base_(base) {
     const std::string status = base.read(deb::status_file);
     for (const auto text : split_stanzas(status)) {
         const Stanza control(text);
-        Installed& package = installed_.emplace_back(std::string(control["Package"]), database_key(control), std::string(text) + "\n");
+        Installed& package =
+            installed_.emplace_back(std::string(control["Package"]), database_key(control), std::string(text) + "\n");
         for (const auto& line : split(control["Conffiles"], "\n")) {
             package.conffiles.emplace(cut(line, " ").first, cut(cut(line, " ").second, " ").first);
         }
@@ -127,7 +132,8 @@ std::string DpkgDatabase::destination_of(const Entry& entry, const std::string& 
     return diversion != diversions_.end() && diversion->second.second != package ? diversion->second.first : path;
 }
 
-std::vector<DpkgDatabase::NewFile> DpkgDatabase::with(const std::vector<const DebPackage*>& packages, std::string_view state,
+std::vector<DpkgDatabase::NewFile> DpkgDatabase::with(const std::vector<const DebPackage*>& packages,
+                                                      std::string_view state,
                                                       const std::function<bool(std::string_view)>& is_dropped) const {
     std::vector<NewFile> files;
     StringMap stanzas;
@@ -141,13 +147,15 @@ std::vector<DpkgDatabase::NewFile> DpkgDatabase::with(const std::vector<const De
         stanzas[package->key] = describe_package(*package, state, files);
         for (const auto& line : split(read_metadata(*package->stored, "triggers"), "\n")) {
             const Strings words = split(line, whitespace);
-            if (words.size() < 2 || !words[0].starts_with("interest") || (words[1].contains('/') && !words[1].starts_with('/'))) {
+            if (words.size() < 2 || !words[0].starts_with("interest") ||
+                (words[1].contains('/') && !words[1].starts_with('/'))) {
                 continue;
             }
             const bool is_path = words[1].starts_with('/');
             const std::string file = join_path(triggers_folder, is_path ? "File" : words[1]);
             std::string& text = interests.emplace(file, base_.read(file)).first->second;
-            const std::string entry = fmt::format("{}{}{}", is_path ? words[1] + " " : "", package->key, words[0].ends_with("noawait") ? "/noawait" : "");
+            const std::string entry = fmt::format("{}{}{}", is_path ? words[1] + " " : "", package->key,
+                                                  words[0].ends_with("noawait") ? "/noawait" : "");
             text += std::ranges::contains(split(text, "\n"), entry) ? "" : entry + "\n";
         }
     }
@@ -166,14 +174,22 @@ std::vector<DpkgDatabase::NewFile> DpkgDatabase::with(const std::vector<const De
 
 void write_plain_deb(const StoredPackage& package, const fs::path& file) {
     const File output = File::open(file, O_WRONLY | O_CREAT | O_EXCL);
-    const auto header = [](std::string_view name, uint64_t size) { return fmt::format("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", name, 0, 0, 0, 100644, size); };
+    const auto header = [](std::string_view name, uint64_t size) {
+        return fmt::format("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", name, 0, 0, 0, 100644, size);
+    };
     output.write("!<arch>\n" + header("debian-binary", 4) + "2.0\n");
     NodeReader reader;
-    for (const auto& [name, anchor] : {std::pair("control.tar", Anchor::metadata), std::pair("data.tar", Anchor::root)}) {
+    for (const auto& [name, anchor] :
+         {std::pair("control.tar", Anchor::metadata), std::pair("data.tar", Anchor::root)}) {
         const uint64_t start = output.status().size;
         output.write(header(name, 0));
         uint64_t size = 0;
-        TarWriter tar([&](std::string_view bytes) { output.write(bytes); size += bytes.size(); }, TarWriter::LongNames::gnu);
+        TarWriter tar(
+            [&](std::string_view bytes) {
+                output.write(bytes);
+                size += bytes.size();
+            },
+            TarWriter::LongNames::gnu);
         tar.begin({.path = ".", .kind = EntryKind::directory, .mode = 0755});
         for (const Entry& entry : package.package.entries) {
             if (entry.anchor == anchor) {

@@ -1,9 +1,9 @@
 #include "base/digest.hpp"
 #include "base/path.hpp"
 #include "net/settings.hpp"
+#include "sources/deb/control.hpp"
 #include "system/dpkg_database.hpp"
 #include "system/installer.hpp"
-#include "sources/deb/control.hpp"
 
 #include <set>
 
@@ -17,7 +17,8 @@ using DebSet = std::set<const DebPackage*>;
 class DpkgInstaller final : public Installer {
 public:
     explicit DpkgInstaller(const Installables& installables)
-        : installables_(installables), database_(installables.base), packages_(installables.packages.begin(), installables.packages.end()) {
+        : installables_(installables), database_(installables.base),
+          packages_(installables.packages.begin(), installables.packages.end()) {
         for (const auto& package : packages_) {
             by_name_[package.name()] = &package;
         }
@@ -34,23 +35,30 @@ public:
             }
         }
         for (const auto& package : packages_) {
-            if (!read_metadata(*package.stored, "preinst").empty()) {
+            const auto is_removed = [&](const std::string& name) {
+                return installables_.is_replaced(name) && !by_name_.contains(name);
+            };
+            if (!read_metadata(*package.stored, "preinst").empty() ||
+                std::ranges::any_of(names_in(package, "Replaces"), is_removed)) {
                 for_dpkg_.insert(&package);
             }
             for (const auto& entry : package.stored->package.entries) {
-                const std::string path = entry.anchor == Anchor::root ? database_.destination_of(entry, package.name()) : "";
+                const std::string path =
+                    entry.anchor == Anchor::root ? database_.destination_of(entry, package.name()) : "";
                 if (path.empty() || edited.contains(path)) {
                     continue;
                 }
                 const bool was_vacated = !vacated_.empty() && vacated_.contains(root.index().place_of(path));
                 if (const auto displaced = root.add(entry, path, *package.stored); displaced || was_vacated) {
-                    for_dpkg_.insert({&package, displaced && *displaced != nullptr ? by_name_.at((*displaced)->artifact->name) : &package});
+                    for_dpkg_.insert({&package, displaced && *displaced != nullptr
+                                                    ? by_name_.at((*displaced)->artifact->name)
+                                                    : &package});
                 }
             }
         }
     }
 
-    const char* program() const override { return "usr/bin/dpkg"; }
+    const char* program() const override { return "/usr/bin/dpkg"; }
 
     bool record(RootTree& root) override {
         for (const auto& old : database_.installed()) {
@@ -58,8 +66,8 @@ public:
                 root.remove(path);
             }
         }
-        for (auto& [path, text, mode] : new_files(in_order([](const DebPackage*) { return true; }), "installed",
-                                                  std::bind_front(&Installables::is_replaced, &installables_))) {
+        for (auto& [path, text, mode] : database_.with(in_order([](const DebPackage*) { return true; }), "installed",
+                                                       std::bind_front(&Installables::is_replaced, &installables_))) {
             root.put({.path = path, .mode = mode}, std::move(text));
         }
         return true;
@@ -71,10 +79,12 @@ public:
         const DebSet core = is_bootstrap() ? with_needs(essential_names()) : DebSet();
         workshop.write(planned, [&](const Node& node) {
             const DebPackage* owner = node.package != nullptr ? by_name_.at(node.package->artifact->name) : nullptr;
-            return owner == nullptr ? node.kind != EntryKind::whiteout : !for_dpkg_.contains(owner) || core.contains(owner);
+            return owner == nullptr ? node.kind != EntryKind::whiteout
+                                    : !for_dpkg_.contains(owner) || core.contains(owner);
         });
         const auto written = in_order([&](const DebPackage* package) { return !for_dpkg_.contains(package); });
-        for (const auto& [path, text, mode] : new_files(written, "unpacked", [](std::string_view) { return false; })) {
+        for (const auto& [path, text, mode] :
+             database_.with(written, "unpacked", [](std::string_view) { return false; })) {
             workshop.write_file(path, text, mode);
         }
         if (planned.find("usr/sbin/policy-rc.d") == nullptr) {
@@ -85,12 +95,23 @@ public:
         finish(core);
         for (const auto& package : packages_) {
             if (for_dpkg_.contains(&package) && !unpacked_.contains(&package)) {
-                finish(with_needs(pre_dependencies_of(package)));
+                finish(with_needs(names_in(package, "Pre-Depends")));
                 queued_.insert(&package);
             }
         }
         unpack_queued();
         dpkg({"--configure", "--pending"});
+    }
+
+    void add_settings(RootTree& root) const override {
+        const std::string line = value_of(installables_.toolchain.choices, apt_source_choice);
+        const auto [address, rest] = cut(line, " ");
+        // The default address, never this machine's mirror, so that the image is the same everywhere.
+        const Strings defaults = default_addresses()[std::string(address)];
+        if (!defaults.empty() || address.starts_with("http")) {
+            root.put({.path = "etc/apt/sources.list"},
+                     fmt::format("deb {} {}\n", defaults.empty() ? address : defaults.front(), rest));
+        }
     }
 
 private:
@@ -108,7 +129,8 @@ private:
 
     void merge_usr(RootTree& root) const {
         for (const std::string folder : {"bin", "sbin", "lib", "lib64"}) {
-            if (root.find(folder) == nullptr && (folder != "lib64" || installables_.toolchain.platform.processor == "x86_64")) {
+            if (root.find(folder) == nullptr &&
+                (folder != "lib64" || installables_.toolchain.platform.processor == "x86_64")) {
                 root.put({.path = "usr/" + folder, .kind = EntryKind::directory, .mode = 0755});
                 root.add_link(folder, "usr/" + folder);
             }
@@ -125,27 +147,14 @@ private:
                 if (md5_of(installables_.base.read(file)) != old.conffiles.at(file)) {
                     edited.insert(file);
                 }
-            } else if (const std::string path = database_.destination_of({.path = file.substr(1)}, old.name); !path.empty()) {
+            } else if (const std::string path = database_.destination_of({.path = file.substr(1)}, old.name);
+                       !path.empty()) {
                 root.remove_file(path);
                 if (root.find(path) == nullptr) {
                     vacated_.insert(root.index().place_of(path));
                 }
             }
         }
-    }
-
-    std::vector<DpkgDatabase::NewFile> new_files(const std::vector<const DebPackage*>& packages, std::string_view state,
-                                                 const std::function<bool(std::string_view)>& is_dropped) const {
-        auto files = database_.with(packages, state, is_dropped);
-        if (const std::string line = value_of(installables_.toolchain.choices, apt_source_choice); !line.empty()) {
-            // The default address, never this machine's mirror, so that the image is the same everywhere.
-            const auto [address, rest] = cut(line, " ");
-            const Strings defaults = default_addresses()[std::string(address)];
-            if (!defaults.empty() || address.starts_with("http")) {
-                files.push_back({"etc/apt/sources.list", fmt::format("deb {} {}\n", defaults.empty() ? address : defaults.front(), rest)});
-            }
-        }
-        return files;
     }
 
     Strings essential_names() const {
@@ -159,9 +168,9 @@ private:
         return names;
     }
 
-    static Strings pre_dependencies_of(const DebPackage& package) {
+    static Strings names_in(const DebPackage& package, std::string_view field) {
         Strings names;
-        for (const auto& dependency : deb::parse_relations(Stanza(package.control)["Pre-Depends"])) {
+        for (const auto& dependency : deb::parse_relations(Stanza(package.control)[field])) {
             for (const auto& relation : dependency.any_of) {
                 names.push_back(relation.name);
             }
@@ -174,7 +183,8 @@ private:
         while (!names.empty()) {
             const auto found = by_name_.find(names.back());
             names.pop_back();
-            if (found != by_name_.end() && !configured_.contains(found->second) && packages.insert(found->second).second) {
+            if (found != by_name_.end() && !configured_.contains(found->second) &&
+                packages.insert(found->second).second) {
                 names.append_range(found->second->stored->artifact->depends);
             }
         }
@@ -187,30 +197,39 @@ private:
         const size_t fixed_words = command.size();
         for (const auto& path : database_.watched_paths()) {
             const std::string inside = std::string(trim(path, "/")) + "/";
-            const auto is_watched = [&](const Entry& entry) { return entry.anchor == Anchor::root && (entry.path + "/").starts_with(inside); };
-            if (std::ranges::any_of(written, [&](const DebPackage* package) { return std::ranges::any_of(package->stored->package.entries, is_watched); })) {
+            const auto is_watched = [&](const Entry& entry) {
+                return entry.anchor == Anchor::root && (entry.path + "/").starts_with(inside);
+            };
+            if (std::ranges::any_of(written, [&](const DebPackage* package) {
+                    return std::ranges::any_of(package->stored->package.entries, is_watched);
+                })) {
                 command.push_back(path);
             }
         }
-        if (const Outcome outcome = command.size() > fixed_words ? workshop_->run(command) : Outcome(); outcome.status != 0) {
+        if (const Outcome outcome = command.size() > fixed_words ? workshop_->run(command) : Outcome();
+            outcome.status != 0) {
             throw script_failure("", outcome);
         }
     }
 
     void dpkg(const Strings& arguments) {
-        Strings command{"dpkg", "--abort-after=1", "--force-confdef", "--force-confold", "--force-bad-path"};
+        Strings command{program(), "--abort-after=1", "--force-confdef", "--force-confold", "--force-bad-path"};
         command.append_range(arguments);
         if (const Outcome outcome = workshop_->run(command); outcome.status != 0) {
             const Strings words = split(cut(cut(outcome.output, "dpkg: error processing ").second, "\n").first, " ");
-            const std::string name = words.size() < 2 ? "" : words[0] == "archive" ? fs::path(words[1]).stem().string() : words[1];
+            const std::string name = words.size() < 2        ? ""
+                                     : words[0] == "archive" ? fs::path(words[1]).stem().string()
+                                                             : words[1];
             throw script_failure(name, outcome);
         }
     }
 
     void unpack_queued() {
-        auto packages = in_order([&](const DebPackage* package) { return queued_.contains(package) && !unpacked_.contains(package); });
+        auto packages = in_order(
+            [&](const DebPackage* package) { return queued_.contains(package) && !unpacked_.contains(package); });
         // Its script makes the users that others' scripts name.
-        std::ranges::stable_partition(packages, [](const DebPackage* package) { return package->name() == "base-passwd"; });
+        std::ranges::stable_partition(packages,
+                                      [](const DebPackage* package) { return package->name() == "base-passwd"; });
         Strings arguments{"--unpack", "--force-depends", "--force-breaks", "--force-downgrade", "--no-triggers"};
         for (const DebPackage* package : packages) {
             write_plain_deb(*package->stored, workshop_->inbox() / (package->name() + ".deb"));

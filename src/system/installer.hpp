@@ -17,6 +17,8 @@ public:
     virtual bool record(RootTree& root) = 0;
     /// Has the root's own package manager finish what `lay_out` planned.
     virtual void install(const RootTree& planned, bool runs_scripts, Workshop& workshop) = 0;
+    /// What apt or dnf must know to go on from the root.
+    virtual void add_settings(RootTree& root) const = 0;
 };
 
 /// What all of an installer's steps work from. It must outlive the installer.

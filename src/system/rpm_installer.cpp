@@ -1,9 +1,6 @@
-#include "tree/render.hpp"
 #include "base/path.hpp"
 #include "sources/rpm/rpm.hpp"
 #include "system/installer.hpp"
-
-#include <fcntl.h>
 
 #include <ctime>
 #include <set>
@@ -22,49 +19,66 @@ public:
         const auto installed = rpm::installed_packages(installables_.base);
         for (const bool is_replaced : {true, false}) {
             for (const auto& record : installed) {
-                for (const auto& file : installables_.is_replaced(record.artifact.name) == is_replaced ? record.files : Strings()) {
+                for (const auto& file :
+                     installables_.is_replaced(record.artifact.name) == is_replaced ? record.files : Strings()) {
                     // Packages may share a file.
                     is_replaced ? void(dropped.insert(file)) : void(dropped.erase(file));
                 }
             }
         }
+        const Strings edited = rpm::edited_settings(installables_.base);
         for (const auto& file : dropped) {
-            if (!file.starts_with("/etc/")) {
+            if (!std::ranges::contains(edited, file)) {
                 root.remove_file(file);
             }
         }
         for (const auto& package : installables_.packages) {
-            root.add(package);
+            for (const auto& entry : package.package.entries) {
+                if (entry.anchor == Anchor::root && !std::ranges::contains(edited, "/" + entry.path)) {
+                    root.add(entry, entry.path, package);
+                }
+            }
         }
     }
 
-    const char* program() const override { return "usr/bin/rpm"; }
+    const char* program() const override { return "/usr/bin/rpm"; }
     bool record(RootTree& /*root*/) override { return false; }
 
     void install(const RootTree& planned, bool runs_scripts, Workshop& workshop) override {
         // The lock's hashes stand for the signatures, which were checked when it was made.
-        Strings command{"rpm", "--upgrade", "--oldpackage", "--nosignature", "--ignoresize"};
+        Strings command{program(), "--upgrade", "--oldpackage", "--nosignature", "--ignoresize"};
         if (!runs_scripts) {
             workshop.write(planned, [](const Node&) { return true; });
             command.insert(command.end(), {"--justdb", "--noscripts", "--notriggers"});
         }
         for (const auto& package : installables_.packages) {
             const std::string name = fmt::format("{}.rpm", package.artifact->sha256);
-            const auto archive = std::ranges::find_if(package.package.entries, [](const Entry& entry) {
-                return entry.anchor == Anchor::metadata && entry.path == rpm::archive_entry;
-            });
-            const Node node{.package = &package, .entry = &*archive};
-            NodeReader reader;
-            File::open(workshop.inbox() / name, O_WRONLY | O_CREAT).write(reader.read(node));
+            const Content& archive = find_metadata(package, rpm::archive_entry)->content;
+            // rpm checks the file's digests itself.
+            if (archive.blob == 0) {
+                write_file(workshop.inbox() / name, package.read(archive));
+            } else {
+                fs::create_hard_link(package.blob_path(archive.blob), workshop.inbox() / name);
+            }
             command.push_back(join_path(Workshop::inbox_path, name));
         }
         const int64_t started = std::time(nullptr) - 1;
         // rpm only warns of a script that fails after its package's files are in place.
-        if (const Outcome outcome = workshop.run(command); outcome.status != 0 || outcome.output.contains("scriptlet failed")) {
+        if (const Outcome outcome = workshop.run(command);
+            outcome.status != 0 || outcome.output.contains("scriptlet failed")) {
             const std::string_view before = cut(outcome.output, ") scriptlet failed").first;
-            throw script_failure(before.size() < outcome.output.size() ? before.substr(before.rfind('(') + 1) : "", outcome);
+            throw script_failure(before.size() < outcome.output.size() ? before.substr(before.rfind('(') + 1) : "",
+                                 outcome);
         }
         rpm::settle_database(workshop.root(), started, generated_mtime);
+    }
+
+    void add_settings(RootTree& root) const override {
+        for (const auto& module : split(value_of(installables_.toolchain.inputs, "dnf.modules"), ";")) {
+            const auto [name, stream] = cut(module, ":");
+            root.put({.path = safe_relative_path(fmt::format("etc/dnf/modules.d/{}.module", name))},
+                     fmt::format("[{0}]\nname={0}\nstream={1}\nprofiles=\nstate=enabled\n", name, stream));
+        }
     }
 
 private:

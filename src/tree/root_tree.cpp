@@ -85,7 +85,7 @@ void RootTree::add(const StoredPackage& package) {
 
 void RootTree::put(Entry entry, std::string text) {
     const std::string place = join_path(make_folder(parent_of(entry.path)), name_of(entry.path));
-    entry.mtime = generated_mtime;
+    entry.mtime = entry.mtime != 0 ? entry.mtime : generated_mtime;
     entry.content = {.size = text.size()};
     set(place, std::move(entry), {.text = std::move(text)});
 }
@@ -134,13 +134,15 @@ void RootTree::confine_links() {
     }
 }
 
+const Entry* find_metadata(const StoredPackage& package, std::string_view name) {
+    const auto found = std::ranges::find_if(package.package.entries, [&](const Entry& entry) {
+        return entry.anchor == Anchor::metadata && entry.path == name && entry.kind == EntryKind::file;
+    });
+    return found == package.package.entries.end() ? nullptr : &*found;
+}
+
 std::string read_metadata(const StoredPackage& package, std::string_view name) {
-    for (const auto& entry : package.package.entries) {
-        if (entry.anchor == Anchor::metadata && entry.path == name && entry.kind == EntryKind::file) {
-            return std::string(NodeReader().read({.package = &package, .entry = &entry}));
-        }
-    }
-    return "";
+    return std::string(NodeReader().read({.package = &package, .entry = find_metadata(package, name)}));
 }
 
 } // namespace rigup

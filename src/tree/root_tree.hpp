@@ -21,7 +21,7 @@ public:
     std::optional<const StoredPackage*> add(const Entry& entry, std::string_view path, const StoredPackage& package);
     /// All of a package's payload.
     void add(const StoredPackage& package);
-    /// Takes the place of whatever is there. `text` is a file's content.
+    /// Takes the place of whatever is there. `text` is a file's content. An entry with no time gets the fixed one.
     void put(Entry entry, std::string text = "");
     /// Unless something has that path.
     void add_link(std::string_view path, std::string target);
@@ -45,7 +45,9 @@ private:
     std::optional<std::pair<std::string, std::string>> last_folder_;
 };
 
-/// The content of one of a package's metadata entries; empty when it has none of that name.
+/// Null when the package has no such file.
+const Entry* find_metadata(const StoredPackage& package, std::string_view name);
+/// Its content, or nothing.
 std::string read_metadata(const StoredPackage& package, std::string_view name);
 
 } // namespace rigup
