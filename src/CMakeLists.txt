@@ -59,7 +59,7 @@ rigup_folder(cli USES fleet host import resolve sbom LIBRARIES CLI11::CLI11 nloh
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # GCC 15 gives this warning for correct uses of std::vector.
-foreach(target rigup_host rigup_sources_rpm)
+foreach(target rigup_host rigup_import rigup_sources_rpm)
   target_compile_options(${target} PRIVATE -Wno-free-nonheap-object)
 endforeach()
 

@@ -87,7 +87,11 @@ const distro::Keyring& SystemPackages::keyring_of(const distro::BaseRepository& 
             if (!file) {
                 throw Error("there is no key file at {}", location.text());
             }
-            keys.push_back(file->read());
+            in_context("cannot read the key " + location.text(), [&] {
+                if (distro::Keyring({keys.emplace_back(file->read())}, gpgv_).empty()) {
+                    throw Error("the file holds no OpenPGP public key");
+                }
+            });
         }
         return distro::Keyring(keys, gpgv_);
     });
@@ -190,6 +194,12 @@ std::string SystemPackages::resolve(Job& job) {
         distribution.release = release_of(recipe.apt.repos);
     }
     const SystemRequests requests = plan_system_requests(recipe, distribution);
+    if (recipe.base && !distribution.format) {
+        throw recipe.base.origin
+            .error("the base has no {} database, so its packages can't be added to", requests.is_deb() ? "dpkg" : "rpm")
+            .with_hint(requests.is_deb() ? "choose a Debian or an Ubuntu as `base`"
+                                         : "choose a base that dnf manages, such as a manylinux image");
+    }
     const auto repos = repositories_for(requests, base.files, recipe.platform, fetcher_.http().sources());
     if (repos.empty()) {
         const Written& first = requests.specs.front().reason;

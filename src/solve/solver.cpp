@@ -106,6 +106,10 @@ void Solver::install(Relation relation, const Written& reason) {
     add_job(SOLVER_INSTALL | SOLVER_SOLVABLE_PROVIDES, relation, reason);
 }
 
+void Solver::install_if_possible(size_t package) {
+    add_job(SOLVER_INSTALL | SOLVER_WEAK | SOLVER_SOLVABLE, id_of(package), {});
+}
+
 void Solver::update(size_t package) {
     add_job(SOLVER_UPDATE | SOLVER_SOLVABLE, id_of(package), {});
 }

@@ -63,6 +63,8 @@ public:
     size_t add(const SystemCandidate& candidate);
 
     void install(Relation relation, const Written& reason);
+    /// Unless that makes a conflict.
+    void install_if_possible(size_t package);
     /// Moves an installed package to the best version that fits.
     void update(size_t package);
     void forbid(size_t package, const Written& reason);

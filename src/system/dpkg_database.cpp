@@ -100,8 +100,12 @@ DpkgDatabase::DpkgDatabase(const SystemFiles& base) : base_(base) {
     }
 }
 
+std::string DpkgDatabase::list_path(const Installed& package) {
+    return fmt::format("{}/{}.list", info_folder, package.key);
+}
+
 Strings DpkgDatabase::files_of(const Installed& package) const {
-    return split(base_.read(fmt::format("{}/{}.list", info_folder, package.key)), "\n");
+    return split(base_.read(list_path(package)), "\n");
 }
 
 Strings DpkgDatabase::records_of(const Installed& package) const {

@@ -39,6 +39,7 @@ public:
 
     /// Also those that left only their configuration.
     const std::vector<Installed>& installed() const { return installed_; }
+    static std::string list_path(const Installed& package);
     /// Absolute paths.
     Strings files_of(const Installed& package) const;
     /// The paths of the package's own files in the database.

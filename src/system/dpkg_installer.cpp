@@ -5,6 +5,7 @@
 #include "system/dpkg_database.hpp"
 #include "system/installer.hpp"
 
+#include <ranges>
 #include <set>
 
 namespace rigup {
@@ -50,12 +51,14 @@ public:
                 }
                 const bool was_vacated = !vacated_.empty() && vacated_.contains(root.index().place_of(path));
                 if (const auto displaced = root.add(entry, path, *package.stored); displaced || was_vacated) {
+                    taken_over_.insert(root.index().place_of(path));
                     for_dpkg_.insert({&package, displaced && *displaced != nullptr
                                                     ? by_name_.at((*displaced)->artifact->name)
                                                     : &package});
                 }
             }
         }
+        remove_emptied_folders(root);
     }
 
     const char* program() const override { return "/usr/bin/dpkg"; }
@@ -64,6 +67,14 @@ public:
         for (const auto& old : database_.installed()) {
             for (const auto& path : installables_.is_replaced(old.name) ? database_.records_of(old) : Strings()) {
                 root.remove(path);
+            }
+            if (!installables_.is_replaced(old.name) && !taken_over_.empty()) {
+                Strings files = database_.files_of(old);
+                if (std::erase_if(files, [&](const auto& file) {
+                        return taken_over_.contains(root.index().place_of(file));
+                    }) > 0) {
+                    root.put({.path = DpkgDatabase::list_path(old)}, join(files, "\n") + "\n");
+                }
             }
         }
         for (auto& [path, text, mode] : database_.with(in_order([](const DebPackage*) { return true; }), "installed",
@@ -152,7 +163,33 @@ private:
                 root.remove_file(path);
                 if (root.find(path) == nullptr) {
                     vacated_.insert(root.index().place_of(path));
+                } else if (root.find(path)->kind == EntryKind::directory) {
+                    old_folders_.insert(root.index().place_of(path));
                 }
+            }
+        }
+    }
+
+    /// The old versions' folders, unless they hold something or a package still lists them.
+    void remove_emptied_folders(RootTree& root) {
+        if (old_folders_.empty()) {
+            return;
+        }
+        for (const auto& package : database_.installed()) {
+            for (const auto& file : installables_.is_replaced(package.name) ? Strings() : database_.files_of(package)) {
+                old_folders_.erase(root.index().resolve(file));
+            }
+        }
+        for (const auto& package : packages_) {
+            for (const auto& entry : package.stored->package.entries) {
+                if (entry.kind == EntryKind::directory) {
+                    old_folders_.erase(root.index().resolve(entry.path));
+                }
+            }
+        }
+        for (const auto& folder : old_folders_ | std::views::reverse) {
+            if (root.index().children_of(folder).empty()) {
+                root.remove(folder);
             }
         }
     }
@@ -262,6 +299,9 @@ private:
     std::map<std::string, const DebPackage*> by_name_;
     /// The places of the old versions' files.
     std::set<std::string> vacated_;
+    std::set<std::string> old_folders_;
+    /// The places of files that were another package's.
+    std::set<std::string> taken_over_;
     DebSet for_dpkg_;
     Workshop* workshop_ = nullptr;
     DebSet queued_;

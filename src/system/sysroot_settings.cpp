@@ -3,7 +3,8 @@
 namespace rigup {
 namespace {
 
-constexpr std::string_view cmake_template = R"cmake(# cmake --toolchain THIS_FILE builds against the sysroot that it lies in.
+constexpr std::string_view cmake_template =
+    R"cmake(# cmake --toolchain THIS_FILE builds against the sysroot that it lies in.
 set(CMAKE_SYSROOT "${CMAKE_CURRENT_LIST_DIR}")
 
 if(NOT CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL "@PROCESSOR@")
@@ -17,10 +18,12 @@ if(NOT CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL "@PROCESSOR@")
   if(NOT "$ENV{CXX}" MATCHES "@PROCESSOR@|clang")
     find_program(CMAKE_CXX_COMPILER NAMES @PROCESSOR@-conda-linux-gnu-g++ @PROCESSOR@-linux-gnu-g++ clang++)
   endif()
-  set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-  set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
-  set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+else()
+  list(APPEND CMAKE_FIND_ROOT_PATH $ENV{RIGUP_PREFIX})
 endif()
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 
 # A compiler may have a C library of its own, or not know the sysroot's folders.
@@ -47,9 +50,12 @@ export PKG_CONFIG_SYSROOT_DIR="$root"
 export PKG_CONFIG_LIBDIR="$root/usr/lib/@PROCESSOR@-linux-gnu/pkgconfig:$root/usr/lib64/pkgconfig:$root/usr/lib/pkgconfig:$root/usr/share/pkgconfig"
 IFS=:
 for folder in $PATH; do
-  if [ -x "$folder/pkg-config" ] && ! [ "$folder/pkg-config" -ef "$0" ]; then
-    exec "$folder/pkg-config" "$@"
-  fi
+  # conda's pkg-config is a script that adds the host's folders, and pkg-config.bin is the program.
+  for program in "$folder/pkg-config.bin" "$folder/pkgconf" "$folder/pkg-config"; do
+    if [ -x "$program" ] && ! [ "$program" -ef "$0" ]; then
+      exec "$program" "$@"
+    fi
+  done
 done
 echo "there is no pkg-config on PATH" >&2
 exit 127
@@ -61,14 +67,18 @@ void add_sysroot_settings(const Platform& platform, RootTree& root) {
     const std::string multiarch = fmt::format("{}-linux-gnu", platform.processor);
     Strings folders{"usr/lib/" + multiarch, "lib/" + multiarch, "usr/lib64", "lib64"};
     std::erase_if(folders, [&](const auto& folder) { return root.index().find(folder) == nullptr; });
-    const bool has_cxx_library = std::ranges::any_of(folders, [&](const auto& folder) { return root.index().find(folder + "/libstdc++.so.6") != nullptr; });
+    const bool has_cxx_library = std::ranges::any_of(
+        folders, [&](const auto& folder) { return root.index().find(folder + "/libstdc++.so.6") != nullptr; });
     const bool has_multiarch_headers = root.index().find("usr/include/" + multiarch) != nullptr;
-    const StringMap values{{"@PROCESSOR@", std::string(platform.processor)},
-                           {"@LIBRARY_FOLDERS@", join(folders, " ")},
-                           // The compiler's own C++ library is newer than those of the machines that the sysroot stands for.
-                           {"@LINKER_FLAGS@", has_cxx_library ? "" : "-static-libstdc++"},
-                           {"@COMPILER_FLAGS@", has_multiarch_headers ? fmt::format(R"(-idirafter \"${{CMAKE_SYSROOT}}/usr/include/{}\")", multiarch) : ""}};
-    for (const auto& [path, form, mode] : {std::tuple("toolchain.cmake", cmake_template, 0644U), std::tuple("pkg-config", pkg_config_template, 0755U)}) {
+    const StringMap values{
+        {"@PROCESSOR@", std::string(platform.processor)},
+        {"@LIBRARY_FOLDERS@", join(folders, " ")},
+        // The compiler's own C++ library is newer than those of the machines that the sysroot stands for.
+        {"@LINKER_FLAGS@", has_cxx_library ? "" : "-static-libstdc++"},
+        {"@COMPILER_FLAGS@",
+         has_multiarch_headers ? fmt::format(R"(-idirafter \"${{CMAKE_SYSROOT}}/usr/include/{}\")", multiarch) : ""}};
+    for (const auto& [path, form, mode] :
+         {std::tuple("toolchain.cmake", cmake_template, 0644U), std::tuple("pkg-config", pkg_config_template, 0755U)}) {
         std::string text(form);
         for (const auto& [name, value] : values) {
             text = replace_all(text, name, value);

@@ -15,7 +15,11 @@ using Choice = std::unordered_set<const Record*>;
 /// libsolv gets the plain rules. Conditional ones are checked against each solution, and count from the next round.
 class Resolution {
 public:
-    explicit Resolution(const Request& request) : request_(request), catalogue_(request) {}
+    explicit Resolution(const Request& request) : request_(request), catalogue_(request) {
+        for (const auto& artifact : request.pinned) {
+            pinned_.insert(artifact->sha256);
+        }
+    }
 
     Solution run() {
         for (const auto& wanted : request_.specs) {
@@ -29,7 +33,7 @@ public:
         }
         for (;;) {
             if (const Choice choice = solve(); !activate_conditions(choice)) {
-                return solution_of(choice);
+                return solution_of(preferred_.empty() ? choice : without_orphans(choice));
             }
         }
     }
@@ -95,21 +99,28 @@ private:
         return nullptr;
     }
 
-    bool is_left_to_machine(const Dependency& dependency) {
-        const auto is_unwanted = [&](const Record* record) {
-            return std::ranges::any_of(request_.unwanted, [&](const Wanted& unwanted) {
-                return glob_matches(unwanted.spec, record->artifact.name);
-            });
+    /// In a prefix: what the package's own repository lacks, or has only as a driver.
+    bool is_left_to_machine(const Record& record, const Dependency& dependency) {
+        const auto repository_of = [](const Record& one) {
+            return cut(one.artifact.location.source, "-security").first;
         };
-        return request_.installed == nullptr && !dependency.any_of.empty() &&
-               std::ranges::any_of(dependency.any_of,
-                                   [&](const Relation& relation) {
-                                       return std::ranges::all_of(catalogue_.providers(relation.name), is_unwanted);
-                                   }) &&
-               std::ranges::all_of(dependency.any_of, [&](const Relation& relation) {
-                   return std::ranges::all_of(catalogue_.matching(relation), is_unwanted);
-               });
+        const auto is_out_of_reach = [&](const Record* other) {
+            const auto names_it = [&](const Wanted& unwanted) {
+                return glob_matches(unwanted.spec, other->artifact.name);
+            };
+            return repository_of(*other) != repository_of(record) || std::ranges::any_of(request_.unwanted, names_it);
+        };
+        const auto is_absent = [&](const Relation& relation) {
+            return std::ranges::all_of(catalogue_.providers(relation.name), is_out_of_reach);
+        };
+        const auto is_unmet = [&](const Relation& relation) {
+            return std::ranges::all_of(catalogue_.matching(relation), is_out_of_reach);
+        };
+        return request_.installed == nullptr && std::ranges::any_of(dependency.any_of, is_absent) &&
+               std::ranges::all_of(dependency.any_of, is_unmet);
     }
+
+    bool is_pinned(const Record& record) const { return pinned_.contains(record.artifact.sha256); }
 
     /// The first in `choice` that meets one of the relations, or null.
     const Record* met_by(std::span<const Relation> relations, const Choice& choice) {
@@ -123,21 +134,19 @@ private:
         return nullptr;
     }
 
-    /// libsolv gives alternatives no order, and apt takes the first. So what apt would take is preferred.
+    /// libsolv gives alternatives no order, and apt takes the first. So what apt would take is asked for too.
     void walk_as_apt() {
         Choice taken;
-        for (const Record* record : reached_) {
-            if (catalogue_.is_installed(*record)) {
-                taken.insert(record);
+        std::ranges::copy_if(reached_, std::inserter(taken, taken.end()),
+                             [&](const Record* record) { return catalogue_.is_installed(*record); });
+        const auto take_first = [&](Records candidates) {
+            std::erase_if(candidates, [&](const Record* record) { return objection_to(*record) != nullptr; });
+            std::ranges::stable_partition(candidates, [&](const Record* record) { return is_pinned(*record); });
+            const bool is_new = !candidates.empty() && taken.insert(candidates.front()).second;
+            if (is_new) {
+                preferred_.push_back(candidates.front());
             }
-        }
-        const auto take_first = [&](const Records& candidates) {
-            const auto first =
-                std::ranges::find(candidates, nullptr, [&](const Record* record) { return objection_to(*record); });
-            if (first != candidates.end() && taken.insert(*first).second) {
-                preferred_.push_back(*first);
-            }
-            return first != candidates.end();
+            return is_new;
         };
         for (const auto& goal : goals_) {
             take_first(goal.candidates);
@@ -153,13 +162,43 @@ private:
                 open.pop_back();
                 continue;
             }
-            const auto& relations = record->depends[next++].any_of;
-            if (met_by(relations, taken) == nullptr && std::ranges::any_of(relations, [&](const Relation& relation) {
-                    return take_first(catalogue_.matching(relation));
-                })) {
+            const Dependency& dependency = record->depends[next++];
+            Records candidates;
+            for (const auto& relation : dependency.any_of) {
+                candidates.append_range(catalogue_.matching(relation));
+            }
+            if (met_by(dependency.any_of, taken) == nullptr && !is_left_to_machine(*record, dependency) &&
+                take_first(candidates)) {
                 open.emplace_back(preferred_.back(), 0);
             }
         }
+    }
+
+    /// Where a conflict led the solver another way than apt's, some of apt's choices serve nothing.
+    Choice without_orphans(const Choice& choice) {
+        Choice needed;
+        Records open;
+        const auto need = [&](const Record* record) {
+            if (choice.contains(record) && needed.insert(record).second) {
+                open.push_back(record);
+            }
+        };
+        for (const auto& goal : goals_) {
+            std::ranges::for_each(goal.candidates, need);
+        }
+        for (const Record* record : reached_) {
+            if (catalogue_.is_installed(*record)) {
+                std::ranges::for_each(catalogue_.providers(record->artifact.name), need);
+            }
+        }
+        while (!open.empty()) {
+            const Record* record = open.back();
+            open.pop_back();
+            for (const auto& dependency : record->depends) {
+                need(met_by(dependency.any_of, choice));
+            }
+        }
+        return needed;
     }
 
     static std::vector<Solver::Relation> relations_in(Solver& solver, std::span<const Relation> relations) {
@@ -188,7 +227,8 @@ private:
             candidate.provides.push_back(solver.relation(file->second, Relation::any, ""));
         }
         for (const auto& dependency : record.depends) {
-            if ((!dependency.when.empty() && !active_.contains(&dependency)) || is_left_to_machine(dependency)) {
+            if ((!dependency.when.empty() && !active_.contains(&dependency)) ||
+                is_left_to_machine(record, dependency)) {
                 continue;
             }
             if (dependency.any_of.empty()) {
@@ -217,18 +257,15 @@ private:
                 }
             }
         }
-        for (const Record* record : preferred_ | std::views::reverse) {
-            solver.prefer(positions_.at(record));
+        for (const Record* record : preferred_) {
+            solver.install_if_possible(positions_.at(record));
         }
-        std::set<std::string_view> pinned;
-        for (const auto& artifact : request_.pinned) {
-            pinned.insert(artifact->sha256);
-        }
+
         for (const Record* record : reached_) {
             add_record(solver, *record, goals_met[record]);
             if (const Written* objection = objection_to(*record)) {
                 solver.forbid(positions_.at(record), *objection);
-            } else if (pinned.contains(record->artifact.sha256)) {
+            } else if (is_pinned(*record)) {
                 solver.prefer(positions_.at(record));
             }
         }
@@ -302,13 +339,14 @@ private:
 
     const Request& request_;
     Catalogue catalogue_;
+    std::set<std::string_view> pinned_;
     std::vector<Goal> goals_;
     Records reached_;
     std::unordered_map<const Record*, size_t> positions_;
     std::unordered_set<std::string> names_;
     /// The files that others ask for.
     std::unordered_multimap<const Record*, std::string> owned_files_;
-    /// The most preferred first.
+    /// What apt would take.
     Records preferred_;
     std::unordered_set<const Dependency*> active_;
 };
