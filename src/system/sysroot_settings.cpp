@@ -1,5 +1,7 @@
 #include "system/sysroot_settings.hpp"
 
+#include "base/path.hpp"
+
 namespace rigup {
 namespace {
 
@@ -35,6 +37,7 @@ endforeach()
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "${sysroot_flags}")
 endforeach()
+string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " @PROGRAM_FLAGS@")
 foreach(language C CXX)
   set(CMAKE_${language}_FLAGS_INIT "@COMPILER_FLAGS@")
 endforeach()
@@ -67,14 +70,17 @@ void add_sysroot_settings(const Platform& platform, RootTree& root) {
     const std::string multiarch = fmt::format("{}-linux-gnu", platform.processor);
     Strings folders{"usr/lib/" + multiarch, "lib/" + multiarch, "usr/lib64", "lib64"};
     std::erase_if(folders, [&](const auto& folder) { return root.index().find(folder) == nullptr; });
-    const bool has_cxx_library = std::ranges::any_of(
-        folders, [&](const auto& folder) { return root.index().find(folder + "/libstdc++.so.6") != nullptr; });
+    const auto has_library = [&](std::string_view name) {
+        return std::ranges::any_of(
+            folders, [&](const auto& folder) { return root.index().find(join_path(folder, name)) != nullptr; });
+    };
     const bool has_multiarch_headers = root.index().find("usr/include/" + multiarch) != nullptr;
     const StringMap values{
         {"@PROCESSOR@", std::string(platform.processor)},
         {"@LIBRARY_FOLDERS@", join(folders, " ")},
         // The compiler's own C++ library is newer than those of the machines that the sysroot stands for.
-        {"@LINKER_FLAGS@", has_cxx_library ? "" : "-static-libstdc++"},
+        {"@LINKER_FLAGS@", has_library("libstdc++.so.6") ? "" : "-static-libstdc++"},
+        {"@PROGRAM_FLAGS@", has_library("libgcc_s.so.1") ? "" : "-static-libgcc"},
         {"@COMPILER_FLAGS@",
          has_multiarch_headers ? fmt::format(R"(-idirafter \"${{CMAKE_SYSROOT}}/usr/include/{}\")", multiarch) : ""}};
     for (const auto& [path, form, mode] :
