@@ -35,7 +35,7 @@ uint64_t murmur_hash(std::string_view text) {
 uint64_t rapid_hash(std::string_view text) {
     __extension__ using Wide = unsigned __int128;
     constexpr std::array<uint64_t, 3> secret{0x2d358dccaa6c78a5, 0x8bb84b93962eacc9, 0x4b33a62ed433d4a3};
-    const auto mix = [](uint64_t a, uint64_t b) { return (a * b) ^ static_cast<uint64_t>((Wide(a) * b) >> 64U); };
+    const auto mix = [](uint64_t a, uint64_t b) { return (a * b) ^ static_cast<uint64_t>((Wide{a} * b) >> 64U); };
     const auto mix_at = [&](size_t at, uint64_t a, uint64_t b) {
         return mix(number_at(text, at) ^ a, number_at(text, at + 8) ^ b);
     };
@@ -60,7 +60,7 @@ uint64_t rapid_hash(std::string_view text) {
     const size_t step = size >= 8 ? 4 : 0;
     const uint64_t first = size > 16 ? number_at(text, size - 16) : halves(0, size - 4);
     const uint64_t second = size > 16 ? number_at(text, size - 8) : halves(step, size - 4 - step);
-    const Wide product = Wide(first ^ secret[1]) * (second ^ seed);
+    const Wide product = Wide{first ^ secret[1]} * (second ^ seed);
     return mix(static_cast<uint64_t>(product) ^ secret[0] ^ size, static_cast<uint64_t>(product >> 64U) ^ secret[1]);
 }
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from devtools.paths import BUILD, MIRROR
+from devtools.paths import BUILD, MIRROR, ROOT
 from support.builds import build_recipe, commit, next_runner, times_out, times_out_at
 from support.entries import script
 from support.runner import EXAMPLES, output_of, write_text
@@ -69,7 +69,7 @@ def test_only_unfinished_and_changed_sources_are_compiled(rigup, channel, ninja,
 
 CMAKE_LISTS = """
     cmake_minimum_required(VERSION 3.24)
-    project(kernels CUDA)
+    project(kernels CXX CUDA)
     add_library(early STATIC first.cu second.cu)
     add_custom_target(gate COMMAND sh -c "test -n \\"$GO\\" || sleep 600" DEPENDS early VERBATIM)
     add_executable(late late.cu)
@@ -99,7 +99,7 @@ def test_cuda_build_recompiles_no_finished_object(rigup, base_keys):
     assert sorted(path.name for path in objects) == ["first.cu.o", "second.cu.o"]
 
     other = next_runner(rigup)
-    done = other.ok("build", "--locked", "--state", state, env={"GO": 1})
+    done = other.ok("build", "--locked", "--state", state, "--env", "GO=1")
     (command,) = (line for line in done.stdout.splitlines() if " -x cu " in line)
     assert ("] /opt/rigup/bin/nvcc" if base_keys else f"] {other.cache}/prefixes/") in command
     assert "late.cu" in command
@@ -108,3 +108,25 @@ def test_cuda_build_recompiles_no_finished_object(rigup, base_keys):
     headers = output_of(readelf, "--sections", "--dynamic", "--wide", other.project / "out/late")
     assert ".nv_fatbin" in headers
     assert str(rigup.cache) not in headers
+
+
+@pytest.mark.slow
+@pytest.mark.real("reference", "cuda-extra", "wheels", "torch")
+def test_torch_extension_recompiles_no_finished_object(rigup):
+    shutil.copytree(ROOT / "tests/e2e/cuda_extension", rigup.project, dirs_exist_ok=True)
+    rigup.set_sources(pytorch=None)
+    recipe = {"python": "3.12", "cuda": {"version": "12.9", "arch": ["8.9"]}, "torch": "2.8.0"}
+    recipe["pip"] = ["build", "ninja", "numpy", "setuptools", "wheel"]
+    build_recipe(rigup, "python -m build --wheel --no-isolation", recipe=recipe, resume=["build"])
+    rigup.lock()
+    commit(rigup.project)
+    state, folder = rigup.root / "state", "build/temp.linux-x86_64-cpython-312"
+    # ninja opens this log when the first object is finished.
+    times_out_at(rigup, f"{folder}/.ninja_deps", "--state", state, env={"MAX_JOBS": 1})
+    (finished,) = (rigup.project / folder).glob("*.o")
+    made_at = finished.stat().st_mtime_ns
+
+    other = next_runner(rigup)
+    assert "[1/1]" in other.ok("build", "--locked", "--state", state).stdout
+    assert (other.project / folder / finished.name).stat().st_mtime_ns == made_at
+    assert list(other.project.glob("dist/*.whl"))
