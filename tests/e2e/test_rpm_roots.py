@@ -89,8 +89,14 @@ def installed_in(root):
 def test_image_is_a_root_that_rpm_can_go_on_from(rigup, recipe, readers):
     rigup.wrapper = AS_USER
     image = build(rigup, recipe(*EVERYTHING))
-    checks = "rpm -V tool service successor library && tool && any && cat /etc/from-shell /etc/from-lua && stat -c '%u:%g %a' /var/lib/service/*"
-    printed = readers.run(readers.load(image), "sh", "-c", f"{checks} && rpm -e successor && ! ls /usr/share/successor")
+    checks = (
+        "rpm -V tool service successor library",
+        "tool && any && cat /etc/from-shell /etc/from-lua",
+        "stat -c '%u:%g %a' /var/lib/service/*",
+        "rpm -q --tid $(rpm -q --qf '%{INSTALLTID}' tool) | grep -q successor",
+        "rpm -e successor && ! ls /usr/share/successor",
+    )
+    printed = readers.run(readers.load(image), "sh", "-c", " && ".join(checks))
     assert printed.splitlines() == ["tool 1.0", "tool 1.0", "shell", "lua", "321:654 644", "321:654 640"]
 
     root = readers.unpack(image)

@@ -43,7 +43,7 @@ def programs_layer():
     executables = [program, *re.findall(r"/\S+", output_of("ldd", program))]
     settings = ("/usr/lib/rpm/macros", "/usr/lib/rpm/rpmrc", *map(str, Path("/usr/lib/rpm").glob("rpmpopt*")))
     files = {path[1:]: File(Path(path).read_bytes(), 0o755) for path in (*executables, *settings)}
-    files |= {f"usr/bin/{applet}": Symlink("busybox") for applet in ("chown", "ln", "readlink", "true")}
+    files |= {f"usr/bin/{applet}": Symlink("busybox") for applet in ("chown", "grep", "ln", "readlink", "true")}
     files |= {
         "usr/libexec/rpm": files[program[1:]],
         # AlmaLinux's is too old to know that variable.
