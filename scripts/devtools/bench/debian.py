@@ -15,14 +15,16 @@ from devtools.mirror.sets import DEBIAN_BUILD_TOOLS
 from devtools.oci import Layout, open_layer
 
 STATUS = "var/lib/dpkg/status"
+# Without it mmdebstrap would also install and run the usrmerge converter.
+MERGED_USR = "--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr"
 APT = {"packages": list(DEBIAN_BUILD_TOOLS), "repos": [{"url": ARCHIVE, "suite": SUITE, "components": ["main"]}]}
 
 
-def _mmdebstrap(variant: str) -> Callable[[Arena], Command]:
+def _mmdebstrap(variant: str, *more: str) -> Callable[[Arena], Command]:
     """It writes a folder, its quickest output."""
     options = ["--quiet", f"--variant={variant}", f"--include={','.join(DEBIAN_BUILD_TOOLS)}", "--skip=output/dev"]
     source = f"deb [signed-by={KEYRING}] {{}}/{ARCHIVE} {SUITE} main"
-    return lambda arena: ["mmdebstrap", *options, SUITE, arena.output, source.format(arena.server)]
+    return lambda arena: ["mmdebstrap", *options, *more, SUITE, arena.output, source.format(arena.server)]
 
 
 def _rigup(command: str, recipe: dict[str, object], result: Callable[[Arena], frozenset[str]]) -> dict[str, Contestant]:
@@ -95,7 +97,7 @@ def _extracted(arena: Arena) -> frozenset[str]:
 
 
 _ROOT = _rigup("image", {"base": "scratch", "apt": APT}, _configured_image) | {
-    "mmdebstrap": Contestant(_mmdebstrap("apt"), _configured_folder)
+    "mmdebstrap": Contestant(_mmdebstrap("apt", MERGED_USR), _configured_folder)
 }
 _SYSROOT = _rigup("sysroot", {"apt": APT}, _extracted) | {"mmdebstrap": Contestant(_mmdebstrap("extract"), _extracted)}
 CONTESTS = [

@@ -96,5 +96,6 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot | Debs, ...]] = {
         *(Conda((f"sysroot_linux-64={glibc}",)) for glibc in ("2.17", "2.28")),
         Conda(("sysroot_linux-aarch64=2.28", "binutils_impl_linux-aarch64")),
     ),
+    "bubblewrap": (Conda(("bubblewrap=0.11.1=h008f793_0", "libcap=2.77=hd0affe5_1")),),
     "cross": (Conda(("sysroot_linux-aarch64=2.28", "gxx_impl_linux-aarch64=14")),),
 }
