@@ -1,5 +1,6 @@
 #include "system/workshop.hpp"
 
+#include "base/parallel.hpp"
 #include "base/path.hpp"
 #include "outputs/tree_writer.hpp"
 
@@ -24,6 +25,20 @@ Workshop::Workshop(BaseImage* base, fs::path bubblewrap, const Cache& cache, Rep
                 pending_modes_.emplace(path, item.entry.mode);
             }
         }
+    }
+}
+
+// A disk that discards freed blocks takes milliseconds over each file, and takes many at once as quickly.
+Workshop::~Workshop() {
+    constexpr size_t threads = 32;
+    std::map<int, std::vector<fs::path>, std::greater<>> by_depth;
+    std::error_code ignored;
+    for (fs::recursive_directory_iterator item(folder_.path(), ignored); item != fs::end(item);
+         item.increment(ignored)) {
+        by_depth[item.depth()].push_back(*item);
+    }
+    for (const auto& [depth, paths] : by_depth) {
+        parallel_for(paths.size(), [&](size_t i) { std::ignore = std::remove(paths[i].c_str()); }, threads);
     }
 }
 

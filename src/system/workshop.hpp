@@ -15,6 +15,8 @@ public:
     /// `base` may be null.
     Workshop(BaseImage* base, fs::path bubblewrap, const Cache& cache, Reporter& reporter);
 
+    ~Workshop();
+
     const fs::path& root() const { return root_; }
     const fs::path& inbox() const { return inbox_; }
 

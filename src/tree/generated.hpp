@@ -25,7 +25,7 @@ bool place_redist_node(Node& node, const Placement& placement);
 /// Makes the prefix a CUDA_HOME as NVIDIA's installer lays it out, wherever the toolkit came from.
 void add_cuda_home_links(const Platform& platform, Merger& merger);
 
-/// conda names its compilers after their target only, and builds look for `gcc`.
+/// conda names its compilers and binutils after their target only, and builds look for `gcc` and `ar`.
 void add_compiler_links(const Platform& platform, Merger& merger);
 
 } // namespace rigup

@@ -59,7 +59,7 @@ void add_cuda_home_links(const Platform& platform, Merger& merger) {
 }
 
 void add_compiler_links(const Platform& platform, Merger& merger) {
-    for (const std::string tool : {"gcc", "g++", "cc", "c++"}) {
+    for (const auto& tool : split("gcc g++ cc c++ ar as ld nm objcopy objdump ranlib readelf strip", " ")) {
         const std::string program = fmt::format("{}-conda-linux-gnu-{}", platform.processor, tool);
         if (merger.find("bin/" + program) != nullptr) {
             merger.add_link("bin/" + tool, program);

@@ -25,7 +25,8 @@ ENVIRONMENTS = [
     ["ffmpeg", "git", "curl"],
     ["cuda-version=12.9", "cuda-nvcc", "libcublas-dev", "cudnn"],
 ]
-COMPILER_LINKS = {"bin/gcc", "bin/g++", "bin/cc", "bin/c++", "lib64"}
+TOOLS = ("gcc", "g++", "cc", "c++", "ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip")
+COMPILER_LINKS = {"lib64", *(f"bin/{tool}" for tool in TOOLS)}
 
 
 def is_intended_link(path, node):

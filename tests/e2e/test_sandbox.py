@@ -7,6 +7,7 @@ import signal
 import struct
 import tarfile
 import termios
+import time
 
 import pytest
 
@@ -222,9 +223,11 @@ def test_command_that_does_not_exist(rigup, sandbox):
 @pytest.mark.parametrize(
     ("engine", "name"), [("bwrap", "TERM"), ("bwrap", "INT"), ("bwrap", "HUP"), ("podman", "TERM")]
 )
-def test_signal_reaches_the_command(rigup, sandbox, name):
+def test_signal_reaches_the_command(rigup, sandbox, engine, name):
     with rigup.running(*sandbox.command(WAIT_FOR_SIGNAL.format(name))) as process:
         assert process.stdout.readline() == "ready\n"
+        if engine == "podman":
+            time.sleep(1)  # It starts to pass signals on only after the container has started.
         process.send_signal(signal.Signals[f"SIG{name}"])
         assert finish(process).returncode == 7
 
