@@ -59,6 +59,10 @@ void add_cuda_home_links(const Platform& platform, Merger& merger) {
 }
 
 void add_compiler_links(const Platform& platform, Merger& merger) {
+    // Python brings conda's ld, which must not take the place of the one that the machine's compiler calls.
+    if (merger.find(fmt::format("bin/{}-conda-linux-gnu-gcc", platform.processor)) == nullptr) {
+        return;
+    }
     for (const auto& tool : split("gcc g++ cc c++ ar as ld nm objcopy objdump ranlib readelf strip", " ")) {
         const std::string program = fmt::format("{}-conda-linux-gnu-{}", platform.processor, tool);
         if (merger.find("bin/" + program) != nullptr) {
