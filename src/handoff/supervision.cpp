@@ -170,7 +170,7 @@ private:
         if (!command_.mark.empty() && frozen.size() > 1) {
             resume_with({frozen.begin() + 1, frozen.end()}, SIGTERM);
             await(deadline - grace_period / 2, [&] { return tree_.members().size() <= 1; });
-            frozen.resize(1);
+            frozen = tree_.freeze();
         }
         resume_with(frozen, SIGTERM);
         await(deadline, [&] { return status_ && tree_.members().empty(); });

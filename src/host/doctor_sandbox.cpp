@@ -1,5 +1,6 @@
 #include "base/process.hpp"
 #include "host/doctor.hpp"
+#include "sandbox/sandbox.hpp"
 
 #include <sched.h>
 #include <sys/mount.h>
@@ -19,6 +20,15 @@ int try_namespaces() {
     }
     int status = 0;
     return child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 ? errno : exit_status_of(status);
+}
+
+/// Empty when it works.
+std::string engine_failure(const std::string& engine, const fs::path& program, const Variables& variables) {
+    if (engine == "bwrap") {
+        return bubblewrap_refusal(program);
+    }
+    const Outcome outcome = run_command({{program, "info"}, variables});
+    return outcome.status == 0 ? "" : trim(outcome.errors).empty() ? "it failed" : std::string(trim(outcome.errors));
 }
 
 std::string fix_for_namespaces() {
@@ -48,21 +58,18 @@ Findings check_sandbox(const Needs& needs, const Variables& variables) {
     }
     // In the order in which `run` tries them. One that works is enough.
     Strings failures;
-    for (const Strings& probe :
-         {Strings{"bwrap", "--unshare-user-try", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/true"},
-          Strings{"podman", "info"}, Strings{"docker", "info"}}) {
-        const std::string& engine = probe.front();
-        const bool is_installed = find_program(engine, variables).has_value();
-        if (!is_installed && engine == "bwrap" && refusal == 0) {
+    for (const std::string engine : {"bwrap", "podman", "docker"}) {
+        const auto program = find_program(engine, variables);
+        if (!program && engine == "bwrap" && refusal == 0) {
             findings.push_back({"sandbox", ok, "rigup will fetch bwrap when a base needs it"});
             return findings;
         }
-        const Outcome outcome = is_installed ? run_command({probe, variables}) : Outcome{1, "", "not installed"};
-        if (outcome.status == 0) {
+        const std::string failure = program ? engine_failure(engine, *program, variables) : "not installed";
+        if (failure.empty()) {
             findings.push_back({"sandbox", ok, engine + " works"});
             return findings;
         }
-        failures.push_back(fmt::format("{}: {}", engine, cut(trim(outcome.errors), "\n").first));
+        failures.push_back(fmt::format("{}: {}", engine, cut(failure, "\n").first));
     }
     findings.push_back({"sandbox", is_needed ? problem : warning,
                         fmt::format("no engine works, and {} needs one ({})",

@@ -123,12 +123,20 @@ private:
 
 } // namespace
 
-std::unique_ptr<Sandbox> open_bubblewrap(const fs::path& program, BaseImage& base) {
+std::string bubblewrap_refusal(const fs::path& program) {
     Command probe{{program}};
     probe.arguments.append_range(identity_options());
-    probe.arguments.insert(probe.arguments.end(), {"--ro-bind", "/", "/", "--proc", "/proc", "/bin/true"});
-    if (const Outcome outcome = run_command(probe); outcome.status != 0) {
-        throw Error("it can't make a namespace: {}", trim(outcome.errors));
+    // In an empty root, it works if all that fails is the program. Binding the machine's would race with its mounts.
+    probe.arguments.insert(probe.arguments.end(), {"--proc", "/proc", "/nothing"});
+    const Outcome outcome = run_command(probe);
+    return outcome.status == 0 || outcome.errors.contains("execvp /nothing")
+               ? ""
+               : fmt::format("it can't make a namespace: {}", trim(outcome.errors));
+}
+
+std::unique_ptr<Sandbox> open_bubblewrap(const fs::path& program, BaseImage& base) {
+    if (const std::string refusal = bubblewrap_refusal(program); !refusal.empty()) {
+        throw Error("{}", refusal);
     }
     return std::make_unique<Bubblewrap>(program, base);
 }

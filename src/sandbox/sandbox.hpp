@@ -35,6 +35,9 @@ public:
     virtual int hand_off(const Confined& confined) = 0;
 };
 
+/// Why a bubblewrap does not work on this machine; empty when it does.
+std::string bubblewrap_refusal(const fs::path& program);
+
 /// Gives the path of a bubblewrap, installing one if the machine has none.
 using FindBubblewrap = std::function<fs::path()>;
 

@@ -12,7 +12,7 @@ from support.builds import build_recipe, commit, is_running, publish_base_with_b
 from support.runner import AS_USER, BINARY, assert_mentions, finish
 
 # Like ninja, it has a process group of its own, and takes a moment to clean up.
-CAREFUL = "trap 'sleep 0.2; echo > cleaned; exit 1' TERM; echo $$ > careful; echo > ready; echo ready; sleep 60 & wait"
+CAREFUL = "sleep 60 & trap 'sleep 0.2; echo > cleaned; exit 1' TERM; echo $$ > careful; echo > ready; echo ready; wait"
 FAMILY = f"(setsid sleep 60 & echo $! > orphan); setsid sh -c {shlex.quote(CAREFUL)} & wait"
 
 

@@ -233,7 +233,7 @@ def test_signal_reaches_the_command(rigup, sandbox, engine, name):
 
 
 def test_command_does_not_outlive_a_killed_rigup(rigup, sandbox):
-    with rigup.running(*sandbox.command("echo ready; sleep 20; echo survived")) as process:
+    with rigup.running(*sandbox.command("echo ready; sleep 4; echo survived")) as process:
         assert process.stdout.readline() == "ready\n"
         process.kill()
         assert finish(process).stdout == ""
