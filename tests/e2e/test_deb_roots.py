@@ -149,7 +149,9 @@ def test_upgrade_keeps_an_edited_conffile(apt_repo, make_dpkg_base, root_of, scr
 
 @BOTH_WAYS
 def test_replaced_package_is_removed(apt_repo, make_dpkg_base, root_of, scripts):
-    base = make_dpkg_base(program("old", files={"usr/share/both": "old"}), program("part", files={"usr/share/taken": ""}))
+    base = make_dpkg_base(
+        program("old", files={"usr/share/both": "old"}), program("part", files={"usr/share/taken": ""})
+    )
     files = {"usr/share/both": "new", "usr/share/taken": "new"}
     apt_repo.publish(Deb("new", files=files, fields={"Conflicts": "old", "Replaces": "old, part"}))
     root = root_of("new", base=base, scripts=scripts)

@@ -58,6 +58,7 @@ def status_of_base():
         return next(archive.extractfile(each).read() for each in archive if each.name == "./var/lib/dpkg/status")
 
 
+@pytest.mark.slow
 def test_twenty_requests_resolve_as_in_apt(rigup, tmp_path):
     rows = {str(number): request.split() for number, request in enumerate(REQUESTS)}
     when = [{"matrix": {"request": number}, "apt": names} for number, names in rows.items()]
@@ -92,6 +93,7 @@ def assert_same_digest_as_root(rigup, image):
     assert build(other, None, "--locked").digest == image.digest
 
 
+@pytest.mark.slow
 def test_packages_on_a_base(rigup, readers, mirror):
     image = build(rigup, apt_recipe("ca-certificates, pkgconf, make", base=debian.BASE))
     check = "grep -qs CERTIFICATE /etc/ssl/certs/ca-certificates.crt; ldconfig -p | grep -c libpkgconf"

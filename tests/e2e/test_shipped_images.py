@@ -4,9 +4,12 @@ import pytest
 
 from devtools.mirror import debian
 from devtools.paths import ROOT
+from support import rpm_vendors
 from support.debs import DEBIAN_12, UBUNTU_22_04, UBUNTU_24_04, Deb, program
 from support.entries import script
 from support.images import build, busybox_layer, layer
+from support.rpm_bases import BASEOS, publish_almalinux
+from support.rpms import Rpm, RpmRepository
 from support.vendor_debs import publish_cuda_debs, publish_rocm
 
 pytest_plugins = ["support.debs"]
@@ -39,6 +42,35 @@ def test_what_cibuildwheel_needs_stays(rigup, base, name):
     assert image.variables["PATH"].endswith(variables["PATH"])
     assert image.settings["Entrypoint"] == settings["Entrypoint"]
     assert rigup.ok("run", "--", "python").stdout == "own\n"
+
+
+def toolset(major):
+    files = {f"opt/rh/gcc-toolset-{major}/root/usr/bin/{name}": script(f"echo {major}") for name in ("gcc", "g++")}
+    return Rpm(f"gcc-toolset-{major}-gcc-c++", f"{major}.1-1", files=files)
+
+
+@pytest.fixture
+def manylinux(rigup, site, base, tmp_path):
+    """Like PyPA's, it comes with a GCC that is too new for most releases of CUDA."""
+    publish_almalinux(base, tmp_path / "root", [toolset(14)])
+    RpmRepository(site.root / "almalinux" / BASEOS).publish(Rpm("gcc-c++", "8.5.0-1"), *map(toolset, (11, 12, 13, 15)))
+    rigup.set_sources(almalinux=f"{site.url}/almalinux", rocm=f"{site.url}/rocm")
+    return f"base: {base.reference}\n"
+
+
+@pytest.mark.parametrize(("series", "gcc"), [("11.8", 11), ("12.4", 13), ("12.9", 14)])
+def test_manylinux_gets_a_gcc_that_nvcc_accepts(rigup, site, manylinux, series, gcc):
+    rpm_vendors.publish_nvidia(site.root / "nvidia", "rhel8", *rpm_vendors.cuda_rpms(series, f"{series}.89"))
+    rigup.recipe(f"extends: manylinux_2_28-cuda\n{manylinux}cuda: {{version: {series}}}")
+    shown = rigup.ok("run", "--", "sh", "-ec", "nvcc; g++; $CC; $CXX; $CUDAHOSTCXX").stdout
+    assert shown == f"release {series}, V{series}.89\n" + f"{gcc}\n" * 4
+    assert {each["kind"] for each in rigup.lock().packages().values()} == {"rpm"}
+
+
+def test_manylinux_with_rocm_keeps_its_own_gcc(rigup, site, manylinux):
+    rpm_vendors.publish_rocm(site.root / "rocm", *rpm_vendors.rocm_rpms())
+    rigup.recipe(f"extends: manylinux_2_28-rocm\n{manylinux}")
+    assert rigup.ok("run", "--", "sh", "-ec", "hipcc; $CXX").stdout == "HIP version: 6.4.43484\n14\n"
 
 
 @pytest.fixture
