@@ -1,3 +1,6 @@
+# GCC 15 gives this warning for correct uses of std::vector.
+add_compile_options(-Wno-free-nonheap-object)
+
 # One library a folder. A folder may include only the folders that it lists, so dependencies point one way.
 function(rigup_folder folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
@@ -57,11 +60,6 @@ rigup_folder(sbom USES provision LIBRARIES nlohmann_json::nlohmann_json)
 rigup_folder(cli USES fleet host import resolve sbom LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 takes longer to compile than all the commands.
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-# GCC 15 gives this warning for correct uses of std::vector.
-foreach(target rigup_host rigup_import rigup_sources_rpm)
-  target_compile_options(${target} PRIVATE -Wno-free-nonheap-object)
-endforeach()
 
 add_executable(rigup main.cpp)
 target_link_libraries(rigup PRIVATE rigup_cli)

@@ -45,6 +45,22 @@ void Reporter::say(Level level, const std::string& text) {
     logger_->log(severity, level == Level::warning ? label("warning", yellow) + text : text);
 }
 
+namespace {
+
+/// A message may quote a user's text, of any length.
+std::string with_short_lines(std::string_view text) {
+    constexpr size_t half = 1000;
+    Strings lines = lines_of(text);
+    for (auto& line : lines) {
+        if (line.size() > 2 * half) {
+            line.replace(half, line.size() - (2 * half), " ... ");
+        }
+    }
+    return join(lines, "\n");
+}
+
+} // namespace
+
 void Reporter::report(const Error& error) {
     std::string text = label("error", red) + error.what();
     for (const auto& cause : error.causes()) {
@@ -53,7 +69,7 @@ void Reporter::report(const Error& error) {
     if (!error.hint().empty()) {
         text += "\n  " + label("hint", cyan) + error.hint();
     }
-    say(Level::error, text);
+    say(Level::error, with_short_lines(text));
 }
 
 void Reporter::draw(const std::string& line) {

@@ -16,14 +16,6 @@ constexpr size_t deepest_nesting = 32;
 constexpr size_t largest_expansion = 16 * mebibyte;
 constexpr size_t weight_of_a_value = 128;
 
-size_t expanded_size(const Yaml& value) {
-    size_t size = weight_of_a_value + value.text.size() + value.key.size();
-    for (const auto& item : value.items) {
-        size += expanded_size(item);
-    }
-    return size;
-}
-
 class YamlBuilder final : public YAML::EventHandler {
 public:
     explicit YamlBuilder(const fs::path& name) : file_(std::make_shared<const fs::path>(name)) {}
@@ -139,6 +131,14 @@ private:
 };
 
 } // namespace
+
+size_t expanded_size(const Yaml& value) {
+    size_t size = weight_of_a_value + value.text.size() + value.key.size();
+    for (const auto& item : value.items) {
+        size += expanded_size(item);
+    }
+    return size;
+}
 
 std::string Origin::describe() const {
     if (!file) {

@@ -51,4 +51,7 @@ struct Yaml {
     Strings texts() const;
 };
 
+/// About the memory that a value takes.
+size_t expanded_size(const Yaml& value);
+
 } // namespace rigup

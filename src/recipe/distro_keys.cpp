@@ -18,6 +18,10 @@ bool RecipeReader::flag(const Yaml& value, std::string key) const {
 
 Location RecipeReader::repository_address(const Yaml& value) {
     const std::string written(trim(expand(value, Env::keep)));
+    if (written.starts_with("deb ")) {
+        throw value.origin.error("a repository is not written as a line of sources.list")
+            .with_hint("write `{url: URL, suite: SUITE, components: [main], key: FILE}`");
+    }
     if (const auto [name, rest] = cut(written, "/"); std::ranges::contains(repository_sources, lowercase(name))) {
         return {lowercase(name), std::string(trim(rest, "/"))};
     }
@@ -37,7 +41,7 @@ Repository RecipeReader::read_repository(const Yaml& repo, const std::string& ke
         result.mirrors.push_back(repository_address(mirror));
     }
     for (const auto& components : repo["components"].items) {
-        result.components.append_range(split(text(components, key + ".components").text, " "));
+        result.components.append_range(split(text(components, key + ".components").text, ", "));
     }
     for (const auto& file : repo["key"].items) {
         result.keys.push_back(repository_address(file));

@@ -1,6 +1,7 @@
 #include "recipe/expression.hpp"
 
 #include "base/error.hpp"
+#include "base/stream.hpp"
 
 namespace rigup {
 
@@ -13,6 +14,9 @@ std::string expand_expressions(std::string_view text, const Lookup& lookup) {
         }
         const auto [name, after] = cut(inside, "}}");
         result.append(before).append(lookup(trim(name)).value_or(fmt::format("${{{{ {} }}}}", trim(name))));
+        if (result.size() > mebibyte) {
+            throw Error("the expressions make more than the limit of {}", format_bytes(mebibyte));
+        }
         text = after;
     }
     return result.append(text);

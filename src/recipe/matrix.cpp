@@ -9,6 +9,8 @@ namespace rigup {
 namespace {
 
 constexpr size_t most_variants = 4096;
+constexpr size_t most_keys = 64;
+constexpr size_t longest_pair = 1024;
 
 using Row = StringMap;
 
@@ -23,6 +25,10 @@ void flatten(const std::string& key, const Yaml& value, Row& row) {
     }
     if (value.type != Yaml::Type::map) {
         row[key] = key == "platform" ? platform_at(value).name : value.text;
+    }
+    if (row.size() > most_keys || key.size() + value.text.size() > longest_pair) {
+        throw value.origin.error("a variant of the matrix may have {} keys, each of {} bytes with its value", most_keys,
+                                 longest_pair);
     }
     for (const auto& item : value.items) {
         flatten((key.empty() ? "" : key + ".") + lowercase(item.key), item, row);
@@ -147,6 +153,7 @@ std::vector<Target> expand_matrix(const Yaml& recipe) {
             Target target{Platform::parse(placed.extract("platform").mapped()), std::move(placed)};
             if (seen.insert(target).second) {
                 targets.push_back(std::move(target));
+                check_size(targets.size(), matrix.origin);
             }
         }
     }

@@ -10,6 +10,7 @@ namespace rigup {
 namespace {
 
 constexpr size_t most_extended_files = 64;
+constexpr uint64_t largest_project = 256 * mebibyte;
 
 fs::path nearest_recipe() {
     for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
@@ -89,7 +90,12 @@ Project Project::load(const std::string& name, const Strings& overrides, const V
     const auto targets = expand_matrix(common);
     const Strings keys = matrix_keys(targets);
     const std::vector<Yaml> conditionals = common["when"].items;
+    const size_t conditionals_size = expanded_size(common["when"]);
     std::erase_if(common.items, [](const Yaml& item) { return item.key == "when" || item.key == "matrix"; });
+    if (targets.size() * (expanded_size(common) + conditionals_size) > largest_project) {
+        throw Error("{} is too large for its {}", project.file.string(), counted(targets.size(), "variant"))
+            .because(fmt::format("together they may take {}", format_bytes(largest_project)));
+    }
     for (const auto& target : targets) {
         Yaml merged = common;
         for (const auto& conditional : conditionals) {

@@ -66,6 +66,7 @@ private:
     const Strings& matrix_keys_;
     const Variables& variables_;
     fs::path folder_;
+    size_t requirement_files_ = 0;
     Recipe recipe_;
 };
 

@@ -6,6 +6,7 @@ namespace rigup {
 namespace {
 
 constexpr int deepest_include = 8;
+constexpr size_t most_requirement_files = 256;
 
 fs::path existing_file(const fs::path& path, const Origin& origin) {
     if (!fs::is_regular_file(path)) {
@@ -75,6 +76,9 @@ void RecipeReader::read_requirements_file(const Yaml& name, WrittenList& list, i
     if (depth > deepest_include) {
         throw name.origin.error("requirements files include each other more than {} deep, or in a circle",
                                 deepest_include);
+    }
+    if (++requirement_files_ > most_requirement_files) {
+        throw name.origin.error("requirements files include more than {} files", most_requirement_files);
     }
     const auto file = std::make_shared<const fs::path>(existing_file(path(name), name.origin));
     const std::string content = read_file(*file, 16 * mebibyte);

@@ -62,7 +62,9 @@ void normalize(Yaml& value, const Field& field) {
     case Shape::text:
         if (value.type != Yaml::Type::text) {
             throw value.origin.error("`{}` takes one value", field.key)
-                .with_hint("for several, list them under `matrix` and write ${{ matrix.KEY }} here");
+                .with_hint(field.key == "run"
+                               ? "write several lines after `run: |`"
+                               : "for several, list them under `matrix` and write ${{ matrix.KEY }} here");
         }
         return;
     case Shape::table:

@@ -18,7 +18,8 @@ std::vector<Relation> readings_of(std::string_view spec, PackageFormat format) {
     std::string_view rest = trim(spec.substr(end), " ()");
     const uint8_t comparison = take_comparison(rest);
     const std::string version(trim(rest));
-    if (name.empty() || version.contains(' ') || version.contains(',') ||
+    if (name.empty() || spec.find_first_of("\t\r\n,") != std::string_view::npos || version.contains(' ') ||
+        (comparison == Relation::any && !version.empty() && !is_digit(version.front())) ||
         (comparison != Relation::any && version.empty())) {
         throw Error("`{}` is not a request for one package", spec)
             .with_hint("write `name`, `name=1.2` or `name >= 1.2`, an item each");
