@@ -99,3 +99,20 @@ SETS: dict[str, tuple[Conda | Wheels | DebianRoot | Debs, ...]] = {
     "bubblewrap": (Conda(("bubblewrap=0.11.1=h008f793_0", "libcap=2.77=hd0affe5_1")),),
     "cross": (Conda(("sysroot_linux-aarch64=2.28", "gxx_impl_linux-aarch64=14")),),
 }
+
+# What the tests need, but for the slow ones.
+FOR_TESTS = (
+    "reference",
+    "small",
+    "uv",
+    "cuda-extra",
+    "pythons",
+    "aarch64",
+    "foreign",
+    "wheels",
+    "torch",
+    "debian-base",
+    "debian",
+    "sysroots",
+    "bubblewrap",
+)
