@@ -17,15 +17,16 @@ constexpr size_t longest_complaint = 16 * kibibyte;
 /// A registry may hash and move gigabytes before it answers.
 constexpr long commit_timeout_seconds = 600;
 
-/// OpenSSL's own default is the prefix that it was built in, which users do not have.
+/// Where Debian, RHEL, Fedora, SUSE and Alpine keep them. OpenSSL's own default is in the build environment.
 std::string system_certificates() {
     for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+                             "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
+                             "/etc/ssl/cert.pem", X509_get_default_cert_file()}) {
         if (access(file, R_OK) == 0) {
             return file;
         }
     }
-    return X509_get_default_cert_file();
+    return "";
 }
 
 HttpError transport_error(CURLcode code, std::string_view detail) {
@@ -60,11 +61,20 @@ x509_store_st* TrustStore::get() {
     std::call_once(loaded_, [&] {
         store_ = X509_STORE_new();
         X509_STORE_set_flags(store_, X509_V_FLAG_PARTIAL_CHAIN);
-        X509_STORE_load_file(store_, (file_.empty() ? system_certificates() : file_).c_str());
+        const bool has_file =
+            X509_STORE_load_file(store_, (file_.empty() ? system_certificates() : file_).c_str()) == 1;
         if (!folder_.empty()) {
             X509_STORE_load_path(store_, folder_.c_str());
+        } else if (!has_file) {
+            X509_STORE_free(std::exchange(store_, nullptr));
         }
     });
+    if (store_ == nullptr) {
+        throw HttpError(file_.empty() ? Error("this system has no certificates to trust")
+                                            .with_hint("install ca-certificates, or name a file in SSL_CERT_FILE")
+                                      : Error("cannot read certificates from {}, which SSL_CERT_FILE names", file_),
+                        HttpError::Kind::permanent);
+    }
     return store_;
 }
 
@@ -132,9 +142,15 @@ struct Connection::Exchange {
         return static_cast<Exchange*>(context)->request.stop.stop_requested() ? 1 : 0;
     }
 
-    static CURLcode share_trust(CURL* /*curl*/, void* tls, void* trust) {
-        SSL_CTX_set1_verify_cert_store(static_cast<SSL_CTX*>(tls), static_cast<TrustStore*>(trust)->get());
-        return CURLE_OK;
+    static CURLcode share_trust(CURL* /*curl*/, void* tls, void* context) {
+        auto& self = *static_cast<Exchange*>(context);
+        try {
+            SSL_CTX_set1_verify_cert_store(static_cast<SSL_CTX*>(tls), self.connection.trust_.get());
+            return CURLE_OK;
+        } catch (...) {
+            self.failure = std::current_exception();
+            return CURLE_SSL_CACERT_BADFILE;
+        }
     }
 };
 
@@ -170,10 +186,12 @@ void Connection::configure(Exchange& exchange, const std::string& user_info) {
     set(CURLOPT_NOPROGRESS, 0L);
     set(CURLOPT_XFERINFOFUNCTION, &Exchange::should_stop);
     set(CURLOPT_XFERINFODATA, &exchange);
-    set(CURLOPT_CAINFO, nullptr);
-    set(CURLOPT_CAPATH, nullptr);
+    // libcurl's own certificates are in the build environment.
+    for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH}) {
+        set(option, nullptr);
+    }
     set(CURLOPT_SSL_CTX_FUNCTION, &Exchange::share_trust);
-    set(CURLOPT_SSL_CTX_DATA, &trust_);
+    set(CURLOPT_SSL_CTX_DATA, &exchange);
     if (request.method == "HEAD") {
         set(CURLOPT_NOBODY, 1L);
     } else if (request.method != "GET") {
