@@ -41,12 +41,19 @@ conda_client() {
   type -P "${machine_conda_client:-}" || type -P micromamba || type -P mamba || type -P conda || pinned_micromamba
 }
 
+# Prints the specs in a file that has one a line, bare or as the list of an environment.yml.
+# Compilers are named for x86-64 there, and become this machine's.
+specs_in() {
+  local subdir=linux-64
+  [[ $(uname -m) != aarch64 ]] || subdir=linux-aarch64
+  sed -E "s/[[:space:]]*(#.*)?\$//; /^\$|^[a-z]+:( |\$)/d; s/^ *- //; s/_linux-64=/_$subdir=/" "$1"
+}
+
 # ensure_env DIR SPECFILE: creates DIR from conda-forge, unless it was made from the same specs.
-# SPECFILE has one spec a line, and # comments.
 ensure_env() (
   local dir specs client
   dir=$(realpath -m "$1")
-  mapfile -t specs < <(sed -E 's/[[:space:]]*(#.*)?$//; /^$/d' "$2")
+  mapfile -t specs < <(specs_in "$2")
   if ((${#specs[@]} == 0)); then
     echo "error: $2 names no package" >&2
     return 1
