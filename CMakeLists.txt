@@ -49,6 +49,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 add_compile_definitions(MSGPACK_NO_BOOST)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(RIGUP_TESTS)
   add_subdirectory(tests/unit)
 endif()

@@ -1,6 +1,7 @@
 # Builds with the compiler and libraries that scripts/build puts in build/env.
 get_filename_component(environment "${CMAKE_CURRENT_LIST_DIR}/../build/env" ABSOLUTE)
 
+set(RIGUP_PINNED_ENVIRONMENT "${environment}")
 set(CMAKE_CXX_COMPILER "${environment}/bin/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu-g++")
 set(CMAKE_CXX_COMPILER_LAUNCHER "${environment}/bin/ccache")
 set(CMAKE_MAKE_PROGRAM "${environment}/bin/ninja" CACHE FILEPATH "")
