@@ -50,8 +50,10 @@ struct ActionCall {
 void setup_python(const ActionCall& call) {
     const std::string version = call.version_in("python-version");
     const bool is_free_threaded = call.is_on("freethreaded", false) && !version.ends_with('t');
-    version.empty() ? call.machine.miss("it names no version")
-                    : set_python(call.machine, version + (is_free_threaded ? "t" : ""));
+    version.empty()
+        ? (call.input("python-version-file").empty() ? call.machine.skip("it names no version")
+                                                     : call.machine.miss("rigup finds no version in its file"))
+        : set_python(call.machine, version + (is_free_threaded ? "t" : ""));
     call.machine.outputs["python-path"] = "python";
 }
 
@@ -64,7 +66,7 @@ void setup_uv(const ActionCall& call) {
 
 void setup_conda(const ActionCall& call) {
     Machine& machine = call.machine;
-    machine.conda_channels.append_range(split(call.input("channels"), ","));
+    machine.conda_channels.append_range(split(call.input("channels", call.input("conda-channels")), ","));
     if (const std::string settings = call.input("condarc"); !settings.empty() && is_known(settings)) {
         const Strings lines = split(cut(settings, "channels:").second, "\n");
         for (auto line = lines.begin(); line != lines.end() && line->find_first_of("-[") == 0; ++line) {
@@ -118,9 +120,6 @@ void cuda_toolkit(const ActionCall& call) {
             machine.miss(fmt::format("`cuda.packages` has no word for {}", name));
         }
     }
-    if (is_among(call.input("cuda"), "11.0* 11.1* 11.2* 11.3* 11.4.0 11.4.1") && machine.runner.platform.is_linux()) {
-        machine.set("cuda.from", "apt");
-    }
     machine.outputs["cuda"] = call.input("cuda");
     machine.outputs["CUDA_PATH"] = unknown("$CUDA_HOME");
     machine.next_environment["CUDA_PATH"] = {unknown("$CUDA_HOME")};
@@ -142,12 +141,17 @@ void set_swap(const ActionCall& call, const std::string& size, const std::string
     }
 }
 
-void maximize_build_space(const ActionCall& call) {
+void remove_software(const ActionCall& call) {
     for (const auto& name : split("android dotnet haskell codeql docker-images", " ")) {
         if (call.is_on("remove-" + name, false)) {
             free_disk(call.machine, name);
         }
     }
+    call.machine.done();
+}
+
+void maximize_build_space(const ActionCall& call) {
+    remove_software(call);
     set_swap(call, call.input("swap-size-mb", "4096"), "MiB");
     call.machine.skip("rigup does not join the runner's two disks");
 }
@@ -163,6 +167,35 @@ void cibuildwheel(const ActionCall& call) {
                       call.version.starts_with('v') ? leading_version(call.version.substr(1)) : "");
 }
 
+void maturin(const ActionCall& call) {
+    Machine& machine = call.machine;
+    const std::string target = call.input("target");
+    const std::string processor(machine.runner.platform.processor);
+    if (!is_among(target, processor + " " + processor + "-*-gnu " + processor + "-*-darwin " + processor + "-*-msvc") &&
+        !target.empty() && !(target == "x64" && processor == "x86_64")) {
+        machine.miss("rigup does not cross-compile for " + target);
+        return;
+    }
+    const std::string policy = call.input("manylinux", "auto");
+    if (machine.runner.platform.is_linux() && is_among(policy, "auto 2014 2_17 2_2* 2_3*")) {
+        const std::string name = is_among(policy, "auto 2014 2_17") ? "manylinux2014" : "manylinux_" + policy;
+        machine.set("base", call.input("container", fmt::format("quay.io/pypa/{}_{}", name, processor)));
+        play_shell(machine, {call.input("before-script-linux"), machine.here.origin});
+    }
+    call.add_tool("rust", call.input("rust-toolchain"));
+    call.add_tool("maturin", call.input("maturin-version"));
+    machine.process.folder = machine.path(call.input("working-directory"));
+    play_shell(machine, {fmt::format("maturin {} {}", call.input("command", "build"),
+                                     replace_all(call.input("args"), "\n", " ")),
+                         machine.here.origin});
+}
+
+void docker_run(const ActionCall& call) {
+    const std::string line = fmt::format("docker run {} {} sh -c {}", replace_all(call.input("options"), "\n", " "),
+                                         shell_quote(call.input("image")), shell_quote(call.input("run")));
+    play_shell(call.machine, {line, call.machine.here.origin});
+}
+
 struct KnownAction {
     std::string_view names;
     void (*play)(const ActionCall&);
@@ -171,12 +204,19 @@ struct KnownAction {
 constexpr std::array known_actions = std::to_array<KnownAction>({
     {"actions/setup-python deadsnakes/action quansight-labs/setup-python", setup_python},
     {"astral-sh/setup-uv", setup_uv},
-    {"conda-incubator/setup-miniconda mamba-org/setup-micromamba mamba-org/provision-with-micromamba", setup_conda},
+    {"conda-incubator/setup-miniconda s-weigand/setup-conda  mamba-org/setup-micromamba "
+     "mamba-org/provision-with-micromamba",
+     setup_conda},
     {"*/cuda-toolkit", cuda_toolkit},
     {"jlumbroso/free-disk-space", free_disk_space},
     {"easimon/maximize-build-space", maximize_build_space},
     {"pierotofy/set-swap-space",
      [](const ActionCall& call) { set_swap(call, call.input("swap-size-gb", "10"), "GiB"); }},
+    {"adityagarg8/remove-unwanted-software", remove_software},
+    {"pyo3/maturin-action messense/maturin-action", maturin},
+    {"addnab/docker-run-action", docker_run},
+    {"docker/setup-qemu-action",
+     [](const ActionCall& call) { call.machine.skip("each platform is built on its own processor"); }},
     {"pypa/cibuildwheel joerick/cibuildwheel", cibuildwheel},
     {"actions/setup-node", [](const ActionCall& call) { call.add_tool("nodejs", call.version_in("node-version")); }},
     {"actions/setup-go", [](const ActionCall& call) { call.add_tool("go", call.input("go-version")); }},
@@ -224,6 +264,7 @@ void play_action(Machine& machine, const std::string& uses, const Value& with) {
         return is_among(wanted, action.names);
     });
     if (known == known_actions.end()) {
+        machine.has_hidden_variables = true;
         machine.miss("rigup does not know this action");
     } else {
         known->play({machine, with, std::string(version)});

@@ -5,14 +5,20 @@ namespace rigup::importing {
 namespace {
 
 /// A word for bash, in which what only the build can know is left to it.
-std::string build_word(const std::string& word) {
+std::string build_word(const std::string& word, const std::string& folder) {
     const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
         return is_word_character(c) || std::string_view("-+=./:,@%*\x01\x02").contains(c);
     });
-    StringMap values{{"$(nproc)", "$(nproc)"}, {"$HOME", "$HOME"},
-                     {"$PWD", "$PWD"},         {"$CUDA_HOME", "$CUDA_HOME"},
-                     {"$PATH", "$PATH"},       {"$CONDA_PREFIX", "$RIGUP_PREFIX"},
-                     {"$CC", "$CC"},           {"$CXX", "$CXX"}};
+    StringMap values{{"$(nproc)", "$(nproc)"},
+                     {"$HOME", "$HOME"},
+                     {"$CUDA_HOME", "$CUDA_HOME"},
+                     {"$PATH", "$PATH"},
+                     {"$CONDA_PREFIX", "$RIGUP_PREFIX"},
+                     {"$CC", "$CC"},
+                     {"$CXX", "$CXX"}};
+    if (folder == ".") {
+        values["$GITHUB_WORKSPACE"] = "$PWD";
+    }
     for (auto& [source, text] : values) {
         text = is_plain ? '"' + text + '"' : "'\"" + text + "\"'";
     }
@@ -30,7 +36,7 @@ void record_build(Machine& machine, const Command& command, bool is_sure) {
         build.variables[name] = machine.made(name, value);
     }
     for (const auto& word : command.words) {
-        build.text += (build.text.empty() ? "" : " ") + build_word(word);
+        build.text += (build.text.empty() ? "" : " ") + build_word(word, build.folder);
     }
     machine.spend(64 * (build.variables.size() + (is_sure ? machine.remarks.size() + machine.builds.size() : 0)));
     machine.builds.push_back(std::move(build));

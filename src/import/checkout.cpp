@@ -104,7 +104,8 @@ bool Checkout::has(const std::string& path) const {
 
 const std::string* Checkout::text(const std::string& path) {
     if (!texts_.contains(path) && has(path)) {
-        texts_[path] = join(lines_of(read_file(root_ / path, mebibyte)), "\n");
+        std::string& text = texts_[path] = join(lines_of(read_file(root_ / path, mebibyte)), "\n");
+        text += text.ends_with('\n') ? "" : "\n";
     }
     return texts_.contains(path) ? &texts_.at(path) : nullptr;
 }

@@ -54,6 +54,10 @@ public:
     CibwSettings(Machine& machine, const Command& command, const std::string& file)
         : machine_(machine), command_(command) {
         const std::string* text = machine.checkout->text(machine.path(file));
+        if (text == nullptr &&
+            machine.checkout->text(machine.path(fs::path(file).replace_filename("setup.py").string())) != nullptr) {
+            return;
+        }
         if (text == nullptr) {
             machine.miss(fmt::format("there is no {} in the repository, so any settings in it are not read",
                                      machine.path(file)));
@@ -164,6 +168,18 @@ std::vector<CibwWheel> wheels_of(Machine& machine, const Options& options, const
             }
         }
     }
+    // What older releases build unless they are told not to.
+    const bool has_32_bits = (given.empty() || given.contains("auto")) && !given.contains("auto64") &&
+                             is_among(native, "x86_64 amd64") && system != "macos";
+    const std::string family = system == "linux" ? "manylinux_" : system == "macos" ? "macosx_" : "win_";
+    for (const auto& [name, identifier] :
+         StringMap{{"PyPy", "pp39-" + family + native},
+                   {"32 bits", has_32_bits ? (system == "linux" ? "cp311-manylinux_i686" : "cp311-win32") : ""}}) {
+        if (version < Version("3") && !identifier.empty() && selects(wanted, identifier) &&
+            !selects(unwanted, identifier)) {
+            others.push_back(name);
+        }
+    }
     sort_unique(others);
     if (!others.empty() || wheels.empty()) {
         machine.miss(
@@ -177,25 +193,18 @@ void prepare_wheel(Machine& machine, const CibwWheel& wheel, const CibwSettings&
                    const std::string& package) {
     machine.runner.platform = wheel.platform;
     machine.variant = {{"python", "3." + wheel.python.substr(3)}};
-    machine.setup.erase_if([&](const Setup::Name& name) {
-        return wheel.platform.is_linux() ? !name.first.starts_with("host.")
-                                         : is_among(name.first, "python pip.* torch.*");
-    });
     machine.is_for_cibuildwheel = false;
-    machine.pip_indexes.clear();
-    machine.builds.clear();
-    machine.exports.clear();
-    if (wheel.platform.is_linux()) {
-        const Strings passed = split(settings.get("environment-pass"), whitespace);
-        std::erase_if(machine.process.variables,
-                      [&](const auto& entry) { return !std::ranges::contains(passed, entry.first); });
-        machine.repos.clear();
-        machine.runner.ubuntu.clear();
+    if (!wheel.platform.is_linux()) {
+        machine.setup.erase_if([](const Setup::Name& name) { return is_among(name.first, "python pip.* torch.*"); });
+        machine.pip_indexes.clear();
+    } else {
         const std::string image = settings.get(fmt::format("manylinux-{}-image", wheel.architecture));
         const std::string name = !image.empty() ? image : version < Version("3") ? "manylinux2014" : "manylinux_2_28";
-        machine.set("base", is_among(name, "*/* *:*") || !name.starts_with("manylinux")
-                                ? name
-                                : fmt::format("quay.io/pypa/{}_{}", name, wheel.architecture));
+        enter_container(machine,
+                        is_among(name, "*/* *:*") || !name.starts_with("manylinux")
+                            ? name
+                            : fmt::format("quay.io/pypa/{}_{}", name, wheel.architecture),
+                        split(settings.get("environment-pass"), whitespace));
     }
     set_python(machine, wheel.python);
     const auto play = [&](const std::string& text) {

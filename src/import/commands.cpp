@@ -43,7 +43,15 @@ std::string subject_of(const Command& command, const std::string& program) {
                           "git docker brew choco cargo rustup poetry pipx");
     const bool is_plain =
         std::ranges::all_of(second, [](char c) { return is_word_character(c) || c == '/' || c == '.' || c == '-'; });
-    return "`" + printable(command.words.front() + (has_subcommand && is_plain ? " " + second : "")) + "`";
+    if (!is_known(command.words.front())) {
+        return "a command";
+    }
+    return "`" +
+           printable(command.words.front() +
+                     (has_subcommand && is_plain
+                          ? (command.words.size() > 1 && command.words[1] == "-m" ? " -m " : " ") + second
+                          : "")) +
+           "`";
 }
 
 /// Drops the first of the command's words if that only starts another command.
@@ -53,6 +61,8 @@ bool unwrap(Command& command, const std::string& program) {
     Strings inner;
     if (wrapper != wrappers.end()) {
         inner = Options(command.words, wrapper->valued, true).operands_from(wrapper->own_operands);
+    } else if (program == "scl" && command.words.size() > 4 && command.words[3] == "--") {
+        inner.assign(command.words.begin() + 4, command.words.end());
     } else if (program == "python") {
         const Options options(command.words, "-W -X", true);
         inner = options.has("-m") ? options.operands : Strings();
@@ -79,7 +89,7 @@ bool unwrap(Command& command, const std::string& program) {
 
 /// `source FILE` for the files that switch a tool on.
 bool play_activation(Machine& machine, const std::string& file) {
-    if (is_among(file, "/opt/rh/*toolset-*/enable")) {
+    if (is_among(file, "/opt/rh/*toolset-*/enable *scl_source")) {
         machine.set("gcc", "toolset");
     } else if (is_among(file, "*/activate activate */conda.sh */mamba.sh */.bashrc */.bash_profile */.cargo/env")) {
         machine.done();
@@ -116,6 +126,10 @@ bool play_script(Machine& machine, const Command& command, const Strings& words,
     for (const auto& [name, value] : command.assignments) {
         machine.assign(name, value, true);
     }
+    if (!file.empty()) {
+        machine.process.variables[is_sourced ? "BASH_SOURCE" : "0"] =
+            machine.process.variables["BASH_SOURCE"] = {Machine::absolute(file)};
+    }
     is_powershell ? play_powershell(machine, script) : void(result = play_shell(machine, script, arguments));
     if (!is_sourced) {
         machine.process = std::move(caller);
@@ -124,6 +138,7 @@ bool play_script(Machine& machine, const Command& command, const Strings& words,
 }
 
 void miss_script(Machine& machine, const Command& command, const std::string& file) {
+    machine.has_hidden_variables = true;
     if (!is_known(file)) {
         machine.miss("it depends on " + source_of(file));
     } else if (is_among(lowercase(name_of(file)), "build* *wheel* *_build.* *-build.*")) {
@@ -193,6 +208,18 @@ bool play_python_tool(Machine& machine, const Command& command, const std::strin
     return true;
 }
 
+/// For a command that makes `gcc-12` the system's `gcc`.
+bool choose_gcc(Machine& machine, const Strings& words) {
+    for (const auto& word : words) {
+        const auto [name, version] = cut(name_of(word), "-");
+        if (is_among(name, "gcc g++") && parse_count(version)) {
+            machine.set("gcc", std::string(version));
+            return true;
+        }
+    }
+    return false;
+}
+
 void play_program(Machine& machine, const Command& command, const std::string& program, Result& result) {
     const Options options(command.words, "");
     if (is_among(program, "cd pushd set-location push-location")) {
@@ -203,6 +230,7 @@ void play_program(Machine& machine, const Command& command, const std::string& p
             options.operand(0) == "-" ? machine.variable("OLDPWD") : machine.path(options.operand(0));
         machine.assign("OLDPWD", machine.process.folder, false);
         machine.process.folder = machine.doubt.empty() ? to : unknown(machine.doubt);
+        result = {};
     } else if (is_among(program, "popd pop-location")) {
         machine.process.folder = machine.variable("DIRSTACK");
     } else if (is_among(program, "bash sh zsh dash source . pwsh powershell") && !options.has("--version")) {
@@ -216,6 +244,10 @@ void play_program(Machine& machine, const Command& command, const std::string& p
                                  "apt-add-repository dpkg amdgpu-install yum dnf microdnf yum-config-manager rpm")) {
         play_package_manager(machine, command, is_among(program, "*apt* dpkg amdgpu-install") ? "apt" : "dnf");
         result.status = options.has("-l -s -q --list --status") ? result.status : Truth();
+    } else if (is_among(program, "docker podman") && command.words.size() > 1 && command.words[1] == "run") {
+        play_docker_run(machine, command);
+    } else if (is_among(program, "update-alternatives ln") && choose_gcc(machine, command.words)) {
+        result.status = {};
     } else if (play_host_command(machine, command) || play_file_command(machine, command, result)) {
         return;
     } else if (program == "python" && std::ranges::contains(command.words, "-c")) {
@@ -225,10 +257,14 @@ void play_program(Machine& machine, const Command& command, const std::string& p
     } else if (is_among(program, programs_that_only_report) || options.has("--version --help") ||
                (options.operands.empty() && options.has("-V -v"))) {
         return;
+    } else if (program == "git" && options.operand(0) == "clone") {
+        machine.miss("a recipe can't hold a Git repository");
     } else if (is_among(program,
-                        "git gh twine auditwheel delocate-* delvewheel pytest unittest aws scp ssh ccache sccache")) {
+                        "git gh twine auditwheel delocate-* delvewheel pytest unittest aws scp ssh ccache sccache") ||
+               (program == "docker" && is_among(options.operand(0), "pull login images info ps version"))) {
         machine.skip("it sets up no toolchain");
     } else if (!command.words.front().contains('/') && is_known(program)) {
+        machine.has_hidden_variables |= program == "python";
         machine.miss("rigup does not know what it does");
     } else if (!play_script(machine, command, command.words, false, result)) {
         miss_script(machine, command, command.words.front());
@@ -244,6 +280,9 @@ Result play_command(Machine& machine, Command command) {
     }
     std::string program = program_of(command);
     const std::string interpreter = command.words.front();
+    if (program == "scl") {
+        machine.set("gcc", "toolset");
+    }
     while (unwrap(command, program)) {
         machine.spend(command.words.size() * 16);
         program = program_of(command);

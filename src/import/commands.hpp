@@ -27,6 +27,11 @@ void record_build(Machine& machine, const Command& command, bool is_sure);
 // cibuildwheel.cpp. `version` may be empty.
 void play_cibuildwheel(Machine& machine, const Command& command, const std::string& version);
 
+// container.cpp
+/// Keeps only `host`, and the variables in `passed`.
+void enter_container(Machine& machine, const std::string& image, const Strings& passed);
+void play_docker_run(Machine& machine, const Command& command);
+
 // pip.cpp. `words[0]` is the program, and `install` follows it somewhere.
 void play_pip(Machine& machine, const Command& command);
 void add_requirement(Machine& machine, const std::string& requirement);

@@ -107,7 +107,9 @@ void add_distro_packages(Machine& machine, const Strings& packages, const std::s
             continue;
         } else if (is_among(name, "gcc-* g++-*") && parse_count(number)) {
             machine.set("gcc", number);
-        } else if (is_among(name, "python3.*") && !machine.setup.has("python")) {
+        } else if (is_among(name, "python3.*") &&
+                   (!machine.setup.has("python") ||
+                    (name + "-").starts_with("python" + machine.setup.value("python") + "-"))) {
             set_python(machine, std::string(cut(name, "-").first));
         } else if (package.find_first_of("*^@ ") != std::string::npos) {
             machine.miss(fmt::format("`{}` is a pattern or a group, and a recipe takes names", package));

@@ -23,6 +23,7 @@ void read_assignments(Machine& machine, const std::string& text, bool are_output
                                   : is_block         ? join(block, "\n")
                                                      : std::string(rest);
         if (!is_known(name)) {
+            machine.has_hidden_variables = true;
             machine.miss("it sets variables that depend on " + source_of(name));
         } else if (are_outputs && !name.empty()) {
             machine.outputs[std::string(name)] = machine.made(name, value).value;
@@ -72,7 +73,8 @@ void play_tar(Machine& machine, Command command) {
     const std::string folder = machine.path(options.value("-C --directory"));
     const std::string strip = options.value("--strip-components --strip");
     if (download_of(content).empty()) {
-        machine.skip("it works on the job's own files");
+        is_among(folder, "/usr* /opt*") ? machine.miss("it changes the system's files")
+                                        : machine.skip("it works on the job's own files");
     } else if (download_of(content).contains("micromamba")) {
         use_download(machine, content);
     } else if (is_among(folder, "/usr /usr/local /usr/bin /usr/local/bin") && options.operands.empty() &&
@@ -98,6 +100,24 @@ void play_copy(Machine& machine, const Options& options) {
     } else {
         machine.skip("it works on the job's own files");
     }
+}
+
+/// `sed -i`. Only the deletion of a requirement is followed.
+void play_edit(Machine& machine, const Options& options) {
+    const std::string script = options.operand(0);
+    const std::string file = options.operand(1);
+    const std::string word = script.size() > 3 && is_among(script, "/*/d") ? script.substr(1, script.size() - 3) : "";
+    if (!file.ends_with(".txt") || !is_identifier(word) || !is_known(machine.read(file))) {
+        machine.miss(file.starts_with('/') ? "it changes the system's files" : "it edits the project's files");
+        if (is_among(file, "*requirements*.txt")) {
+            machine.files[machine.path(file)] = unknown("an edit by `sed`");
+        }
+        return;
+    }
+    Strings lines = lines_of(machine.read(file));
+    std::erase_if(lines, [&](const std::string& line) { return line.contains(word); });
+    write_to_file(machine, file, join(lines, "\n") + "\n", false);
+    machine.done();
 }
 
 } // namespace
@@ -166,6 +186,9 @@ void write_to_file(Machine& machine, const std::string& file, const std::string&
         } else if (file_name_of(url) == name_of(path)) {
             add_archive(machine, text, "");
         }
+    } else if (is_among(path, "*/.profile */.bashrc */.bash_profile /etc/profile.d/*")) {
+        is_among(text, "*/opt/rh/*toolset-*/enable*") ? void(machine.set("gcc", "toolset"))
+                                                      : machine.miss("rigup does not read a shell's start-up files");
     } else if (is_among(path, "/etc/* /usr/*") && download_of(text).empty()) {
         is_among(text, "*repo.radeon.com* */opt/rocm* */usr/local/cuda* *swap*")
             ? machine.done()
@@ -196,8 +219,7 @@ bool play_file_command(Machine& machine, const Command& command, Result& result)
     } else if (is_among(program, "cp mv install ln copy-item move-item")) {
         play_copy(machine, options);
     } else if (program == "sed" && options.has("-i --in-place")) {
-        machine.miss(command.words.back().starts_with('/') ? "it changes the system's files"
-                                                           : "it edits the project's files");
+        play_edit(machine, options);
     } else if (is_among(program, "find xargs") && is_among(join(command.words, " "), "*-delete* *-exec* xargs*")) {
         machine.skip("it works on the job's own files");
     } else {

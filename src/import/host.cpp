@@ -21,7 +21,8 @@ constexpr std::string_view runner_folders =
     "/usr/local/share/powershell /usr/local/share/chromium /usr/local/share/vcpkg /usr/local/lib/node_modules "
     "/usr/local/graalvm /usr/local/julia* /usr/local/aws-cli /usr/local/aws-sam-cli /usr/lib/jvm /usr/lib/mono "
     "/usr/lib/google-cloud-sdk /usr/share/miniconda /usr/share/gradle* /usr/share/az_* /opt/az /opt/microsoft "
-    "/opt/google /opt/pipx";
+    "/opt/google /opt/pipx /opt/google/chrome /opt/microsoft/* /usr/share/rust /usr/share/kotlinc /usr/share/sbt "
+    "/usr/local/share/gecko_driver /usr/local/share/edge_driver";
 
 bool remove_folder(Machine& machine, const std::string& written) {
     const std::string folder = machine.path(written.ends_with("/*") ? written.substr(0, written.size() - 2) : written);
@@ -31,7 +32,7 @@ bool remove_folder(Machine& machine, const std::string& written) {
         free_disk(machine, std::string(named->first));
     } else if (is_among(folder, runner_folders) && folder.find_first_of("*?[") == std::string::npos) {
         free_disk(machine, folder);
-    } else if (is_among(folder, "/var/lib/apt/lists* /var/cache/* /tmp/* *swapfile")) {
+    } else if (is_among(folder, "/var/lib/apt/lists* /var/cache/* /tmp/* *swapfile /usr/bin/gcc /usr/bin/g++")) {
         machine.done();
     } else if (folder.starts_with('/')) {
         machine.miss(fmt::format("{} is not a folder that rigup knows GitHub's runners to have", folder));

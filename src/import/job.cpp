@@ -176,8 +176,10 @@ void Workflow::play_row(const Yaml& job, Value contexts, const MatrixRow& row, P
     result.steps = &job["steps"];
     result.played.insert_range(machine.played);
     result.outputs = document_.value(job["outputs"], contexts);
-    const bool is_sure = !machine.at_build.empty() || machine.is_for_cibuildwheel;
-    const bool does_something = !machine.builds.empty() || machine.setup.has("cuda") || machine.setup.has("rocm");
+    const bool has_toolkit = machine.setup.has("cuda") || machine.setup.has("rocm");
+    const bool is_sure =
+        !machine.at_build.empty() || machine.is_for_cibuildwheel || (has_toolkit && !machine.builds.empty());
+    const bool does_something = !machine.builds.empty() || has_toolkit;
     result.builds = std::max(result.builds, is_sure          ? PlayedJob::Builds::surely
                                             : does_something ? PlayedJob::Builds::something
                                                              : PlayedJob::Builds::nothing);

@@ -1,11 +1,16 @@
 #include "import/machine.hpp"
 
+#include <ranges>
+
 namespace rigup::importing {
 namespace {
 
 constexpr int deepest_call = 64;
 constexpr size_t longest_variable = size_t{64} << 10;
 constexpr size_t work_of_a_remark = 32;
+/// What a runner, an image or a tool may have set.
+constexpr std::string_view runners_variables = "GITHUB_* RUNNER_* HOME PATH PWD USER SHELL CONDA* CUDA_HOME CUDA_PATH "
+                                               "*_HOME *_ROOT VIRTUAL_ENV AUDITWHEEL_* Image* BASH* RANDOM *UID";
 
 } // namespace
 
@@ -50,7 +55,9 @@ void Machine::add_line(const std::string& key, const std::string& line) {
 
 std::string Machine::variable(std::string_view name) const {
     const auto found = process.variables.find(name);
-    std::string value = found != process.variables.end() ? found->second.value : unknown(fmt::format("${}", name));
+    std::string value = found != process.variables.end() ? found->second.value
+                        : name == "PWD"                  ? absolute(process.folder)
+                                                         : unknown(fmt::format("${}", name));
     spend(value.size());
     return value;
 }
@@ -59,6 +66,16 @@ std::string Machine::setting(std::string_view name, const Command& command) cons
     return command.assignments.contains(name) ? value_of(command.assignments, name)
            : process.variables.contains(name) ? variable(name)
                                               : "";
+}
+
+bool Machine::lacks(std::string_view name) const {
+    return is_identifier(name) && !process.variables.contains(name) && !has_hidden_variables &&
+           !is_among(name, runners_variables);
+}
+
+std::string Machine::absolute(const std::string& path) {
+    const bool has_start = path.starts_with('/') || !is_known(path.substr(0, 1));
+    return has_start ? path : unknown("$GITHUB_WORKSPACE") + (path == "." ? "" : "/" + path);
 }
 
 Variable Machine::made(std::string_view name, std::string value) const {
@@ -83,15 +100,21 @@ void Machine::assign(const std::string& name, std::string value, bool is_exporte
 }
 
 std::string Machine::path(std::string_view written) const {
-    const std::string workspace = unknown("$GITHUB_WORKSPACE");
-    const std::string filled = fill_unknowns(
-        runner.platform.system == Platform::System::windows ? replace_all(written, "\\", "/") : std::string(written),
-        {{"$PWD", process.folder.starts_with('/') ? process.folder : workspace + "/" + process.folder}});
-    const bool has_start = filled.starts_with('/') || !is_known(filled.substr(0, 1));
-    const std::string whole = filled.starts_with(workspace) ? "./" + filled.substr(workspace.size())
-                              : has_start                   ? filled
-                                                            : process.folder + "/" + filled;
-    std::string normal = fs::path(whole).lexically_normal();
+    const bool is_windows = runner.platform.system == Platform::System::windows;
+    std::string whole = is_windows ? replace_all(written, "\\", "/") : std::string(written);
+    if (const std::string workspace = absolute("."); whole.starts_with(workspace)) {
+        whole = "./" + whole.substr(workspace.size());
+    } else if (absolute(whole) != whole) {
+        whole = process.folder + "/" + whole;
+    }
+    for (const auto& [inside, outside] : std::views::reverse(mounts)) {
+        if (whole == inside || whole.starts_with(inside + "/")) {
+            whole = outside + whole.substr(inside.size());
+            break;
+        }
+    }
+    // `..` must not cancel a part that is not known.
+    const std::string normal = is_known(whole) ? fs::path(whole).lexically_normal().string() : whole;
     return normal.size() > 1 && normal.ends_with('/') ? normal.substr(0, normal.size() - 1) : normal;
 }
 

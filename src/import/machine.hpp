@@ -85,7 +85,12 @@ struct Machine {
     std::string doubt;
     int depth = 0;
 
+    /// Whether something that rigup could not read may have set variables.
+    bool has_hidden_variables = false;
+
     StringMap files;
+    /// In a container, from its folders to the repository's.
+    StringMap mounts;
     std::vector<Download> downloads;
     std::vector<Repo> repos;
     Strings conda_channels;
@@ -114,11 +119,15 @@ struct Machine {
     std::string variable(std::string_view name) const;
     /// The same with empty for unset, for a tool's own settings.
     std::string setting(std::string_view name, const Command& command = {}) const;
+    /// Whether the variable is surely not set, rather than unknown.
+    bool lacks(std::string_view name) const;
     Variable made(std::string_view name, std::string value) const;
     void assign(const std::string& name, std::string value, bool is_exported);
 
     /// From the current folder, and relative to the repository where it is inside.
     std::string path(std::string_view written) const;
+    /// The other way: a path that means the same from any folder.
+    static std::string absolute(const std::string& path);
     /// A local file's text, or what the job wrote or downloaded to it.
     std::string read(std::string_view written) const;
     void spend(size_t work) const { checkout->spend(work, here.origin); }

@@ -273,6 +273,10 @@ private:
                 }
             }
             std::erase_if(left, [&](size_t row) { return meets(condition, row); });
+            std::erase_if(conditions, [&](const Outline::Condition& earlier) {
+                return std::ranges::all_of(group.rows,
+                                           [&](size_t row) { return !meets(earlier, row) || meets(condition, row); });
+            });
             conditions.push_back(std::move(condition));
         }
         return conditions;

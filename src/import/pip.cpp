@@ -59,7 +59,11 @@ void add_torch(Machine& machine, const std::string& requirement, const TorchInde
         machine.done();
         return;
     }
-    if (!machine.set("torch.version", range.empty() ? "latest" : std::string(range.substr(is_exact ? 2 : 0)))) {
+    // To pip 2.1 is 2.1.0, and to a recipe any 2.1.
+    const char* last_number =
+        is_exact && is_known(range) && !range.contains('*') && std::ranges::count(range, '.') == 1 ? ".0" : "";
+    if (!machine.set("torch.version",
+                     range.empty() ? "latest" : std::string(range.substr(is_exact ? 2 : 0)) + last_number)) {
         return;
     }
     machine.setup.erase_if(
@@ -138,12 +142,26 @@ void add_requirements_file(Machine& machine, const std::string& written) {
     if (!machine.can_carry(file)) {
         return;
     }
-    const std::string why = machine.files.contains(file) ? "the job writes that file"
-                                                         : machine.checkout->objection("pip", "requirements", file);
+    const std::string& why = machine.checkout->objection("pip", "requirements", file);
     why.empty() ? void(machine.add("pip.requirements", file, machine.checkout->from_recipe(file))) : machine.miss(why);
 }
 
-void play_pip_install(Machine& machine, const Command& command, const Options& options, const Strings& wanted) {
+void play_pip_install(Machine& machine, const Command& command, const Options& options, Strings wanted) {
+    // A requirements file that the job wrote is not there for a recipe to name.
+    Strings files;
+    for (const auto& file : options.values("-r --requirement*")) {
+        if (!machine.files.contains(machine.path(file))) {
+            files.push_back(file);
+            continue;
+        }
+        for (const auto& line : split(machine.read(file), "\n")) {
+            if (line.starts_with('-')) {
+                machine.miss("it has options in a file that the job writes");
+            } else if (!line.starts_with('#')) {
+                wanted.emplace_back(trim(cut(line, " #").first));
+            }
+        }
+    }
     const auto is_local = [](const std::string& word) {
         return !word.contains("://") && (word.starts_with('.') || is_among(cut(word, ";").first, "*/* *.whl *.tar.gz"));
     };
@@ -176,7 +194,7 @@ void play_pip_install(Machine& machine, const Command& command, const Options& o
             add_requirement(machine, requirement);
         }
     }
-    for (const auto& file : options.values("-r --requirement*")) {
+    for (const auto& file : files) {
         add_requirements_file(machine, file);
     }
     if (torch.is_used && !has_torch && !machine.setup.has("torch.version") && !torch.backend.empty() &&

@@ -30,6 +30,7 @@ public:
         try {
             parsed = parse_shell(text);
         } catch (const Error& error) {
+            machine_.has_hidden_variables = true;
             machine_.miss(fmt::format("it can't be read as a shell script: {}", error.what()));
             return {{true, "a script that can't be read"}, unknown("a script that can't be read")};
         }
@@ -230,6 +231,7 @@ private:
                 const auto [name, value] =
                     assignment_size(word) > 0 ? assignment(word) : std::pair<std::string, std::string>(cut(field, "="));
                 if (!is_known(name)) {
+                    machine_.has_hidden_variables = true;
                     machine_.miss("it sets variables that depend on " + source_of(name));
                 } else if (is_identifier(name) && (field.contains('=') || machine_.process.variables.contains(name))) {
                     machine_.assign(name, field.contains('=') ? value : machine_.variable(name), exports);

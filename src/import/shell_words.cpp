@@ -151,7 +151,10 @@ private:
         const std::string_view name = name_at(inside, true);
         std::string_view rest = inside.substr(name.size());
         std::string value = machine_.variable(name);
-        const bool is_set = machine_.process.variables.contains(name);
+
+        if (name == "!" && is_identifier(rest) && is_identifier(machine_.variable(rest))) {
+            return machine_.variable(machine_.variable(rest));
+        }
         if (consume(rest, "[")) {
             const auto [index, after] = cut(rest, "]");
             const Strings items = split(value, array_separator);
@@ -164,8 +167,7 @@ private:
         if (rest.empty() || is_among(rest, ":?* ?*") || (is_among(rest, ":- -") && is_among(name, "*PATH *FLAGS"))) {
             return value;
         }
-        // A variable that the workflow does not set is taken to be unset, unless it is the runner's.
-        const bool is_unset = !is_set && !is_among(name, "GITHUB_* RUNNER_* HOME PATH PWD USER CONDA* CUDA_HOME");
+        const bool is_unset = machine_.lacks(name);
         if (is_among(rest, ":-* -* :=* =* :+* +*") && (is_unset || is_known(value))) {
             const bool is_missing = is_unset || (rest.starts_with(':') && value.empty());
             consume(rest, ":");

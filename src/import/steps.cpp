@@ -22,9 +22,7 @@ void StepPlayer::show_variables(const VariableMap& variables) {
             env.items.emplace_back(Value::of(variable.value)).key = name;
         }
     }
-    // A step that rigup could not follow may have set others.
-    env.text = std::ranges::contains(machine.remarks, Remark::Kind::missing, &Remark::kind) ? "env" : "";
-    machine.spend(machine.remarks.size() / 16);
+    env.text = machine.has_hidden_variables ? "env" : "";
     contexts.put("env", std::move(env));
 }
 
@@ -122,6 +120,7 @@ void StepPlayer::play_run(const Yaml& step) {
     } else if (is_among(program, "pwsh* powershell*") || (program == "cmd" && is_plain)) {
         play_powershell(machine, script);
     } else {
+        machine.has_hidden_variables = true;
         machine.miss(is_known(program) ? fmt::format("rigup does not read scripts for {}", program)
                                        : "its shell depends on " + source_of(program));
     }
@@ -132,6 +131,7 @@ void StepPlayer::play_local_action(const std::string& folder_of_action, const Va
     const Document* action = machine.checkout->document(folder_of_action + "/action.yml");
     action = action != nullptr ? action : machine.checkout->document(folder_of_action + "/action.yaml");
     if (action == nullptr || action->root["runs"]["using"].text != "composite") {
+        machine.has_hidden_variables = true;
         machine.miss(action == nullptr ? "the action is not in the repository" : "rigup reads only composite actions");
         return;
     }

@@ -169,7 +169,15 @@ Filtered filtered_line(const std::string& line, const Command& command) {
 }
 
 Truth simple_test(const Machine& machine, std::span<const std::string> words, bool has_patterns) {
-    const Strings all(words.begin(), words.end());
+    Strings all(words.begin(), words.end());
+    for (auto& word : all) {
+        if (const std::string name = source_of(word); name.starts_with('$') && machine.lacks(name.substr(1))) {
+            word = fill_unknowns(word, {{name, ""}});
+        }
+    }
+    if (all.size() == 2 && all[0] == "-v" && (machine.lacks(all[1]) || machine.process.variables.contains(all[1]))) {
+        return {!machine.lacks(all[1])};
+    }
     const std::string source = source_of(join(all, ""));
     if (all.size() == 1 || (all.size() == 2 && is_among(all[0], "-z -n"))) {
         return {all.back().empty() == (all[0] == "-z"), source};
@@ -260,7 +268,7 @@ Filtered fact_of_the_runner(const Machine& machine, const Command& command) {
         return runner.architecture() == "X64" ? "amd64" : "arm64";
     }
     if (is_among(program, "nproc pwd") && options.operands.empty()) {
-        return program == "nproc" ? unknown("$(nproc)") : unknown("$PWD");
+        return program == "nproc" ? unknown("$(nproc)") : Machine::absolute(machine.process.folder);
     }
     return std::nullopt;
 }
@@ -286,7 +294,10 @@ std::optional<Result> compute(const Machine& machine, const Command& command) {
             joined_tests(machine, arguments.first(arguments.size() - (program == "test" ? 0 : 1)), program == "[[")};
     }
     if (program == "command" || program == "which" || program == "grep") {
-        return Result{{true, "what the runner has"}, unknown("what the runner has")};
+        // These are found on PATH in a toolchain as well.
+        const bool is_found = program != "grep" && is_among(command.words.back(), "python* pip* gcc* g++* nvcc");
+        return Result{{true, "what the runner has"},
+                      is_found ? command.words.back() + "\n" : unknown("what the runner has")};
     }
     if (program == "cat") {
         return Result{{},
@@ -305,6 +316,12 @@ std::optional<Result> compute(const Machine& machine, const Command& command) {
         line = filtered_line(input, command);
     } else if (program == "basename" && arguments.size() == 1 && is_known(arguments[0])) {
         line = name_of(arguments[0]);
+    } else if (program == "dirname" && arguments.size() == 1 && arguments[0].contains('/') &&
+               is_known(name_of(arguments[0]))) {
+        line = parent_of(arguments[0]);
+    } else if (is_among(program, "realpath readlink") && !arguments.empty() &&
+               is_known(machine.path(arguments.back())) && arguments.back().contains('/')) {
+        line = Machine::absolute(machine.path(arguments.back()));
     }
     return line ? std::optional(Result{{}, *line + "\n"}) : std::nullopt;
 }

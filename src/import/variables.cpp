@@ -9,7 +9,7 @@ namespace {
 /// They steer the set-up, which has been read with them.
 constexpr std::string_view setup_variables =
     "DEBIAN_FRONTEND CIBW_* PIP_*INDEX_URL PIP_FIND_LINKS UV_*INDEX* UV_TORCH_BACKEND UV_SYSTEM_PYTHON MAMBA_NO_LOW_* "
-    "MAMBA_DOWNLOAD_* MAMBA_ROOT_PREFIX CONDA CONDA_* ACTIONS_* FORCE_JAVASCRIPT_*";
+    "MAMBA_DOWNLOAD_* MAMBA_ROOT_PREFIX CONDA CONDA_* TWINE_* ACTIONS_* FORCE_JAVASCRIPT_*";
 constexpr std::string_view path_lists = "PATH *LIBRARY_PATH CPATH *INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH";
 
 bool builds_for(const Machine& machine, const Strings& architectures) {
@@ -40,11 +40,13 @@ std::string needed_folders(Machine& machine, const std::string& name, const std:
     const bool is_windows = machine.runner.platform.system == Platform::System::windows;
     Strings kept;
     for (const auto& folder : split(value, is_windows && value.contains(';') ? ";" : ":")) {
-        const std::string named = fill_unknowns(folder, {{"$HOME", "~"},
-                                                         {"$CONDA", "~/conda"},
-                                                         {"$CONDA_PREFIX", "~/conda"},
-                                                         {"$CUDA_HOME", "/toolkit"},
-                                                         {"$ROCM_PATH", "/toolkit"}});
+        const std::string named = fill_unknowns(
+            folder, {{"$HOME", "~"},
+                     {"$GITHUB_WORKSPACE", is_among(folder, "*conda*/bin *venv/bin") ? "." : Machine::absolute(".")},
+                     {"$CONDA", "~/conda"},
+                     {"$CONDA_PREFIX", "~/conda"},
+                     {"$CUDA_HOME", "/toolkit"},
+                     {"$ROCM_PATH", "/toolkit"}});
         if (name == "PATH" && is_among(named, "/opt/python/cp*/bin")) {
             if (kept.empty()) {
                 set_python(machine, named);
@@ -84,8 +86,8 @@ void carry_variable(Machine& machine, const std::string& name, const std::string
     const bool is_list = is_among(name, path_lists);
     text = is_list ? needed_folders(machine, name, text) : text;
 
-    if (is_among(name, setup_variables) || (is_list && text.empty()) || (has_rocm && name == "ROCM_PATH") ||
-        (has_cuda && is_among(name, "CUDA_HOME CUDA_PATH"))) {
+    if (is_among(name, setup_variables) || (is_list && text.empty()) || value == unknown("$" + name) ||
+        (has_rocm && name == "ROCM_PATH") || (has_cuda && is_among(name, "CUDA_HOME CUDA_PATH"))) {
         machine.done();
     } else if (const std::string source = source_of(value);
                is_among(source, "secrets.* github.token") || source.starts_with("the secret ")) {

@@ -62,9 +62,17 @@ void set_cuda(Machine& machine, const std::string& version) {
          *parsed < Version(cuda_releases.back().version))) {
         machine.miss(fmt::format("rigup has no CUDA {} for {}", version, machine.runner.platform.name));
     } else {
+        // Before NVIDIA's manifests there are only debs and rpms, and a release's updates can't be told apart.
+        const Version oldest(oldest_cuda_in_redist);
+        const bool is_old = *parsed < oldest && !oldest.starts_with(*parsed);
         // A version that is already more exact stays.
-        machine.setup.value("cuda.version").starts_with(version + ".") ? machine.done()
-                                                                       : void(machine.set("cuda.version", version));
+        const bool is_settled = machine.setup.value("cuda.version").starts_with(version + ".");
+        is_settled ? machine.done() : void(machine.set("cuda.version", is_old ? release : version));
+        if (is_old && !machine.runner.platform.is_linux()) {
+            machine.miss(fmt::format("rigup has CUDA {} only for Linux", version));
+        } else if (is_old && !machine.setup.has("cuda.from")) {
+            machine.set("cuda.from", "apt");
+        }
     }
 }
 
@@ -140,7 +148,7 @@ bool add_vendor_package(Machine& machine, const std::string& package, const std:
         if (!machine.setup.has("cuda.version")) {
             return true;
         }
-        if (Version(release) < Version("11.4")) {
+        if (machine.setup.has("cuda.from")) {
             machine.set("cuda.from", manager);
         }
         if (!add_cuda_package(machine, name)) {

@@ -273,6 +273,14 @@ def test_object_values_booleans_and_runners(rigup):
             "{uses: jlumbroso/free-disk-space@v1, with: {android: false, dotnet: false, haskell: false}}",
             {"host": {"free-disk": ["large-packages", "docker-images"], "swap": "0"}},
         ),
+        (
+            "{uses: PyO3/maturin-action@v1, with: {manylinux: 2_28, args: --release -o dist}}",
+            {
+                "base": "quay.io/pypa/manylinux_2_28_x86_64",
+                "conda": ["rust", "maturin"],
+                "build": "maturin build --release -o dist",
+            },
+        ),
         ("{uses: dtolnay/rust-toolchain@1.81.0}", {"conda": ["rust=1.81.0"]}),
     ],
 )

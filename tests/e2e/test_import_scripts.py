@@ -177,6 +177,8 @@ def test_set_up_is_carried_over(rigup, text, expected):
         "yum install -y git",
         "bash ../outside.sh",
         "conda install 'unclosed",
+        "source absent.sh; conda install ${TOOL:-cmake}",
+        "docker run builder:1 ./lint",
         "python -m build a; cd b; python -m build",
     ],
 )
@@ -266,6 +268,35 @@ def test_a_container_is_the_base(rigup):
             "repos": [{"url": "https://rpm.example.org/el8", "key": "https://rpm.example.org/key"}],
         },
     }
+
+
+def test_a_build_in_a_container_that_the_job_starts(rigup):
+    inside = """
+        cd "$(dirname "$0")/.."
+        export PATH=/opt/python/cp${PY}-cp${PY}/bin:$PATH
+        if [ -n "$NOT_PASSED" ]; then pip install never; fi
+        sed -i /torch/d requirements.txt
+        echo "numpy<2" >> requirements.txt
+        $(which python) -m pip install -r requirements.txt
+        python -m build
+    """
+    rigup.write("ci/inside.sh", inside)
+    rigup.write("requirements.txt", "torch\nninja")
+    text = """
+        sudo rm -rf /opt/ghc && pip install on-the-runner
+        export NOT_PASSED=1
+        docker run --rm -e PY=312 -v "$PWD":/io builder:1 bash /io/ci/inside.sh
+    """
+    report = imported(rigup, job_with(script(text)))
+    assert report.recipe == {
+        "base": "builder:1",
+        "python": "3.12",
+        "pip": ["ninja", "numpy<2"],
+        "env": {"PY": "312"},
+        "host": {"free-disk": ["haskell"]},
+        "build": "python -m build",
+    }
+    assert report.missing == []
 
 
 def test_powershell_is_windows_default_shell(rigup):

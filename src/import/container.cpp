@@ -1,0 +1,65 @@
+// Builds that happen in a container which the job starts itself.
+#include "import/commands.hpp"
+
+namespace rigup::importing {
+
+void enter_container(Machine& machine, const std::string& image, const Strings& passed) {
+    machine.setup.erase_if([](const Setup::Name& name) { return !name.first.starts_with("host."); });
+    std::erase_if(machine.process.variables,
+                  [&](const auto& entry) { return !std::ranges::contains(passed, entry.first); });
+    machine.environment = machine.process.variables;
+    machine.exports.clear();
+    machine.repos.clear();
+    machine.pip_indexes.clear();
+    machine.builds.clear();
+    machine.at_build.clear();
+    machine.runner.ubuntu = machine.runner.python = "";
+    machine.set("base", image);
+}
+
+void play_docker_run(Machine& machine, const Command& command) {
+    const Options options(
+        {command.words.begin() + 1, command.words.end()},
+        "-v --volume -e --env -w --workdir -u --user --name --entrypoint --platform --network --net "
+        "--gpus --shm-size --mount --env-file --ipc --device --cpus -m --memory --group-add --cap-add "
+        "--security-opt --ulimit --pull -p -h --hostname --runtime",
+        true);
+    if (!machine.can_carry(options.operand(0))) {
+        return;
+    }
+    machine.spend(64 * (machine.remarks.size() + machine.process.variables.size()));
+    Machine inner = machine;
+    Strings passed;
+    for (const auto& setting : options.values("-e --env")) {
+        const auto [name, value] = cut(setting, "=");
+        if (setting.contains('=')) {
+            inner.assign(std::string(name), std::string(value), true);
+        }
+        passed.emplace_back(name);
+    }
+    if (const std::string platform = options.value("--platform"); is_among(platform, "linux/amd64 linux/arm64")) {
+        inner.runner.platform = Platform::parse(platform);
+    }
+    enter_container(inner, options.operand(0), passed);
+    for (const auto& volume : options.values("-v --volume")) {
+        if (const Strings parts = split(volume, ":"); parts.size() > 1 && is_known(machine.path(parts[0]))) {
+            inner.mounts["/" + std::string(trim(parts[1], "/"))] = machine.path(parts[0]);
+        }
+    }
+    inner.process.folder =
+        options.has("-w --workdir") ? inner.path(options.value("-w --workdir")) : unknown("the image's working folder");
+    Command inside{options.operands_from(1), {}, command.input};
+    if (options.has("--entrypoint")) {
+        inside.words.insert(inside.words.begin(), options.value("--entrypoint"));
+    }
+    play_command(inner, std::move(inside));
+    if (inner.builds.empty() || (inner.at_build.empty() && !machine.at_build.empty())) {
+        machine.miss("rigup finds no build in the container");
+        return;
+    }
+    machine.remarks_before_build = machine.remarks.size();
+    machine.at_build.clear();
+    machine.at_build.push_back(inner.at_build.empty() ? std::move(inner) : std::move(inner.at_build.front()));
+}
+
+} // namespace rigup::importing
