@@ -252,7 +252,7 @@ constexpr std::array known_actions = std::to_array<KnownAction>({
          call.machine.skip("it sets up no toolchain");
      }},
     {"actions/checkout *-artifact* *release* *publish* *upload* *login* *credentials* actions/github-script *attest* "
-     "codecov/* step-security/* *slack* *cancel*",
+     "codecov/* step-security/* *slack* */paths-filter */changed-files *cancel*",
      [](const ActionCall& call) { call.machine.skip("it sets up no toolchain"); }},
 });
 

@@ -1,6 +1,8 @@
 // Commands that build.
 #include "import/commands.hpp"
 
+#include <span>
+
 namespace rigup::importing {
 namespace {
 
@@ -25,28 +27,61 @@ std::string build_word(const std::string& word, const std::string& folder) {
     return fill_unknowns(is_plain ? word : shell_quote(word), values);
 }
 
+/// A recipe's build sees the repository where it is, and not where a container had it.
+std::string outside_container(const Machine& machine, const std::string& text) {
+    const bool is_mounted = text.starts_with('/') && !machine.path(text).starts_with('/');
+    return is_mounted ? Machine::absolute(machine.path(text)) : text;
+}
+
+/// Keeps the machine as it is now. A job that builds with several Pythons has a variant for each.
+void keep_state(Machine& machine) {
+    const std::string python = machine.setup.value("python");
+    std::vector<Machine> kept = std::exchange(machine.at_build, {});
+    std::erase_if(kept, [&](const Machine& other) {
+        return other.setup.value("python") == python || !other.setup.has("python");
+    });
+    machine.remarks_before_build = machine.remarks.size();
+    std::erase_if(kept.emplace_back(machine).builds, [&](const Machine::Build& build) {
+        return build.is_sure && !build.python.empty() && build.python != python;
+    });
+    for (auto& each : kept.size() > 1 ? std::span(kept) : std::span<Machine>()) {
+        each.variant = {{"python", each.setup.value("python")}};
+    }
+    machine.at_build = std::move(kept);
+}
+
 } // namespace
 
 void record_build(Machine& machine, const Command& command, bool is_sure) {
-    Machine::Build build{
-        .folder = machine.process.folder, .is_sure = is_sure, .place = machine.here, .doubt = machine.doubt};
-    build.variables = machine.process.variables;
+    Machine::Build build{.folder = machine.process.folder,
+                         .is_sure = is_sure,
+                         .place = machine.here,
+                         .doubt = machine.doubt,
+                         .python = machine.setup.value("python"),
+                         .timeout = command.timeout,
+                         .variables = machine.process.variables};
     for (const auto& [name, value] : command.assignments) {
         const Scoped sure(machine.doubt, std::string());
         build.variables[name] = machine.made(name, value);
     }
+    for (auto& [name, variable] : build.variables) {
+        variable.value = machine.mounts.empty() ? variable.value : outside_container(machine, variable.value);
+    }
+    if (!is_known(build.folder) && machine.path(Options(command.words, "").operand(1)) == ".") {
+        build.folder = ".";
+    }
     for (const auto& word : command.words) {
-        build.text += (build.text.empty() ? "" : " ") + build_word(word, build.folder);
+        build.text += (build.text.empty() ? "" : " ") + build_word(outside_container(machine, word), build.folder);
     }
     machine.spend(64 * (build.variables.size() + (is_sure ? machine.remarks.size() + machine.builds.size() : 0)));
     machine.builds.push_back(std::move(build));
+    if (!machine.doubt.empty()) {
+        machine.doubtful_builds.insert(machine.here.step);
+    }
     if (machine.is_for_cibuildwheel) {
         machine.skip("cibuildwheel's builds are carried over instead");
     } else if (is_sure) {
-        machine.at_build.clear();
-        machine.remarks_before_build = machine.remarks.size();
-        Machine copy = machine;
-        machine.at_build.push_back(std::move(copy));
+        keep_state(machine);
     }
 }
 

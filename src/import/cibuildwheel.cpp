@@ -69,8 +69,12 @@ public:
         } catch (const toml::parse_error& error) {
             machine.miss(fmt::format("{} is not valid TOML: {}", file, error.description()));
         }
-        if (project_["tool"]["cibuildwheel"]["overrides"]) {
-            machine.miss("rigup does not read its `overrides`");
+        for (size_t at = 0; const auto* entry = project_["tool"]["cibuildwheel"]["overrides"][at].as_table(); ++at) {
+            for (const auto& [key, value] : *entry) {
+                if (!is_among(key.str(), "select *test* repair-*")) {
+                    machine.miss(fmt::format("rigup does not read `{}` in its `overrides`", key.str()));
+                }
+            }
         }
     }
 

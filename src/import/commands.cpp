@@ -60,7 +60,9 @@ bool unwrap(Command& command, const std::string& program) {
         std::ranges::find_if(wrappers, [&](const Wrapper& row) { return is_among(program, row.names); });
     Strings inner;
     if (wrapper != wrappers.end()) {
-        inner = Options(command.words, wrapper->valued, true).operands_from(wrapper->own_operands);
+        const Options options(command.words, wrapper->valued, true);
+        inner = options.operands_from(wrapper->own_operands);
+        command.timeout = program == "timeout" ? options.operand(0) : command.timeout;
     } else if (program == "scl" && command.words.size() > 4 && command.words[3] == "--") {
         inner.assign(command.words.begin() + 4, command.words.end());
     } else if (program == "python") {
@@ -91,7 +93,16 @@ bool unwrap(Command& command, const std::string& program) {
 bool play_activation(Machine& machine, const std::string& file) {
     if (is_among(file, "/opt/rh/*toolset-*/enable *scl_source")) {
         machine.set("gcc", "toolset");
-    } else if (is_among(file, "*/activate activate */conda.sh */mamba.sh */.bashrc */.bash_profile */.cargo/env")) {
+    } else if (file == "/etc/os-release" && !machine.runner.ubuntu.empty()) {
+        const Runner& runner = machine.runner;
+        for (const auto& [name, value] : StringMap{{"ID", "ubuntu"},
+                                                   {"VERSION_ID", runner.ubuntu},
+                                                   {"VERSION_CODENAME", runner.codename},
+                                                   {"UBUNTU_CODENAME", runner.codename}}) {
+            machine.assign(name, value, false);
+        }
+    } else if (is_among(file, "/etc/bashrc /etc/profile */activate activate */conda.sh */mamba.sh */.bashrc "
+                              "*/.bash_profile */.cargo/env")) {
         machine.done();
     } else {
         return false;
@@ -278,17 +289,19 @@ Result play_command(Machine& machine, Command command) {
     if (command.words.empty()) {
         return {};
     }
-    std::string program = program_of(command);
-    const std::string interpreter = command.words.front();
-    if (program == "scl") {
-        machine.set("gcc", "toolset");
-    }
-    while (unwrap(command, program)) {
+    std::string program;
+    std::string interpreter;
+    do {
         machine.spend(command.words.size() * 16);
         program = program_of(command);
-    }
+        interpreter =
+            is_among(command.words.front(), "/opt/python/cp*/bin/* python3.*") ? command.words.front() : interpreter;
+        if (program == "scl") {
+            machine.set("gcc", "toolset");
+        }
+    } while (unwrap(command, program));
     const Scoped what(machine.here.what, subject_of(command, program));
-    if (is_among(interpreter, "/opt/python/cp*/bin/* python3.*")) {
+    if (!interpreter.empty()) {
         set_python(machine, interpreter);
     }
     // From here on a program is called by its plain name, unless it is a script.

@@ -24,6 +24,9 @@ void play_docker_run(Machine& machine, const Command& command) {
         "--gpus --shm-size --mount --env-file --ipc --device --cpus -m --memory --group-add --cap-add "
         "--security-opt --ulimit --pull -p -h --hostname --runtime",
         true);
+    if (!machine.doubt.empty()) {
+        machine.doubtful_builds.insert(machine.here.step);
+    }
     if (!machine.can_carry(options.operand(0))) {
         return;
     }
@@ -58,8 +61,10 @@ void play_docker_run(Machine& machine, const Command& command) {
         return;
     }
     machine.remarks_before_build = machine.remarks.size();
-    machine.at_build.clear();
-    machine.at_build.push_back(inner.at_build.empty() ? std::move(inner) : std::move(inner.at_build.front()));
+    machine.at_build = std::exchange(inner.at_build, {});
+    if (machine.at_build.empty()) {
+        machine.at_build.push_back(std::move(inner));
+    }
 }
 
 } // namespace rigup::importing

@@ -67,6 +67,10 @@ VariableMap settle_build(Machine& machine) {
         if (const std::string folder = machine.checkout->from_recipe(last.folder); folder != ".") {
             machine.set("build.workdir", folder);
         }
+        if (const std::string timeout = last.timeout + (parse_count(last.timeout) ? "s" : "");
+            parse_duration(timeout)) {
+            machine.set("build.timeout", timeout);
+        }
     }
     return last.variables;
 }

@@ -34,7 +34,7 @@ bool remove_folder(Machine& machine, const std::string& written) {
         free_disk(machine, folder);
     } else if (is_among(folder, "/var/lib/apt/lists* /var/cache/* /tmp/* *swapfile /usr/bin/gcc /usr/bin/g++")) {
         machine.done();
-    } else if (folder.starts_with('/')) {
+    } else if (folder.starts_with('/') && !folder.starts_with("/home/runner/work/")) {
         machine.miss(fmt::format("{} is not a folder that rigup knows GitHub's runners to have", folder));
     } else {
         return false;

@@ -4,6 +4,8 @@
 #include "import/recipe_text.hpp"
 #include "import/steps.hpp"
 
+#include <ranges>
+
 namespace rigup::importing {
 namespace {
 
@@ -152,11 +154,12 @@ Imported import_recipe(const ImportRequest& request) {
         throw cause.origin.error("the job builds no wheel that rigup can make a toolchain for")
             .because(printable(cause.why));
     }
-    size_t facts = 0;
+    // Each fact is compared across all rows.
+    std::set<Setup::Name> facts;
     for (const auto& row : job.rows) {
-        facts += row.setup.facts().size();
+        facts.insert_range(std::views::keys(row.setup.facts()));
     }
-    checkout.spend(facts * 64, root.origin);
+    checkout.spend(facts.size() * job.rows.size() * 64, root.origin);
 
     result.recipe =
         fmt::format("# Imported from {}{}; the comments name its lines.\n",

@@ -9,6 +9,7 @@ namespace rigup::importing {
 namespace {
 
 constexpr int deepest_workflow_call = 10;
+constexpr size_t work_of_a_job = size_t{16} << 10;
 
 Value typed_input(const Yaml& input, Value value) {
     const std::string type = input["type"].text;
@@ -146,6 +147,7 @@ PlayedJob Workflow::play(const Yaml& job) {
     if (job["uses"].is_null() && (job["steps"].is_null() || job["runs-on"].is_null())) {
         throw job.origin.error("the job `{}` needs `runs-on` and `steps`", job.key).with_hint("check the indentation");
     }
+    checkout_.spend(work_of_a_job, job.origin);
     Value contexts = contexts_for(job);
     PlayedJob result;
     const auto rows = rows_of(job, contexts);
@@ -167,8 +169,10 @@ void Workflow::play_row(const Yaml& job, Value contexts, const MatrixRow& row, P
     const Value first_contexts = contexts;
     Machine machine = played_row(checkout_, document_, job, contexts, {});
     // The toolchain is that of a run that builds, so what the only build depends on holds for the other steps too.
-    if (machine.builds.size() == 1 && !machine.builds.front().doubt.empty()) {
-        const auto step = std::ranges::find(job["steps"].items, machine.builds.front().place.step,
+    const bool has_other_build =
+        std::ranges::any_of(machine.builds, [](auto& build) { return build.is_sure && build.doubt.empty(); });
+    if (machine.doubtful_builds.size() == 1 && !has_other_build) {
+        const auto step = std::ranges::find(job["steps"].items, *machine.doubtful_builds.begin(),
                                             [](const Yaml& each) { return each.origin.line; });
         contexts = first_contexts;
         machine = played_row(checkout_, document_, job, contexts, {(*step)["if"].text});
@@ -239,6 +243,7 @@ const Yaml& Workflow::building_job() {
             const Truth runs = evaluate_condition(job["if"].text, contexts_for(job));
             builds = runs.is(false) ? PlayedJob::Builds::nothing : play(job).builds;
         } catch (const Error&) {
+            checkout_.spend(0, job.origin);
             // Its error is reported if it is chosen. Until then only its name can tell.
             const bool may_build =
                 is_among(lowercase(job.key + job["name"].text + job["uses"].text), "*build* *wheel*");

@@ -81,7 +81,8 @@ std::string Machine::absolute(const std::string& path) {
 Variable Machine::made(std::string_view name, std::string value) const {
     if (!doubt.empty()) {
         value = unknown(doubt);
-    } else if (is_secret_name(name) && !value.empty() && is_known(value) && !is_among(value, "http*://* /*")) {
+    } else if (is_secret_name(name) && !value.empty() && is_known(value) &&
+               !is_among(value, "http*://* /* 0 1 true false ON OFF")) {
         value = unknown(fmt::format("the secret {}", name));
     } else if (value.size() > longest_variable) {
         value = unknown("a value of more than 64 KiB");

@@ -4,6 +4,8 @@
 #include "import/runner.hpp"
 #include "import/setup.hpp"
 
+#include <set>
+
 namespace rigup::importing {
 
 struct Variable {
@@ -22,6 +24,8 @@ struct Command {
     std::string input;
     /// Whether its status decides something. Elsewhere a command that rigup can't judge is taken to succeed.
     bool is_tested = false;
+    /// What `timeout` gave it.
+    std::string timeout;
 };
 
 struct Result {
@@ -60,6 +64,8 @@ struct Machine {
         bool is_sure = false;
         Remark place;
         std::string doubt;
+        std::string python;
+        std::string timeout;
         VariableMap variables;
     };
 
@@ -97,7 +103,9 @@ struct Machine {
     /// The main index of each pip command; empty for the default one.
     Strings pip_indexes;
     std::vector<Build> builds;
-    /// The machine as it was at the last sure build; cibuildwheel makes one for each wheel.
+    /// The steps that build, or may, under a condition that is not known.
+    std::set<int> doubtful_builds;
+    /// The machine as it was at the last sure build with each Python; cibuildwheel makes one for each wheel.
     std::vector<Machine> at_build;
     /// How many of `remarks` there were by then.
     size_t remarks_before_build = 0;

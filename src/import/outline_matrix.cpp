@@ -12,7 +12,7 @@ constexpr size_t most_combinations = 2048;
 std::optional<std::vector<StringMap>> exclusions(const Outline& outline, const std::vector<StringMap>& variants) {
     std::vector<StringMap> combinations{{}};
     for (const auto& [key, values] : outline.axes) {
-        if (combinations.size() * values.size() > most_combinations || std::ranges::contains(values, "")) {
+        if (combinations.size() * values.size() > most_combinations) {
             return std::nullopt;
         }
         std::vector<StringMap> longer;
@@ -58,9 +58,7 @@ void outline_matrix(Outline& outline, const Strings& keys, const std::vector<Str
         Strings& values = outline.axes.emplace_back(key, Strings()).second;
         for (size_t row = 0; row < variants.size(); ++row) {
             const std::string value = value_of(variants[row], key);
-            if (!value.empty()) {
-                narrowed[row][key] = value;
-            }
+            narrowed[row][key] = value;
             if (!std::ranges::contains(values, value)) {
                 values.push_back(value);
             }

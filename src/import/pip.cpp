@@ -188,7 +188,9 @@ void play_pip_install(Machine& machine, const Command& command, const Options& o
             if (!machine.setup.has("torch.version") && !std::ranges::contains(wanted, "torch", project_of)) {
                 add_torch(machine, "torch", torch);
             }
-            machine.add("torch.with", project, replace_all(cut(requirement, "+").first, "==", " "));
+            machine.setup.has("torch.version")
+                ? void(machine.add("torch.with", project, replace_all(cut(requirement, "+").first, "==", " ")))
+                : machine.miss(project + " needs the torch that was not carried over");
             has_torch = true;
         } else if (!is_local(requirement)) {
             add_requirement(machine, requirement);
@@ -235,7 +237,9 @@ void set_python(Machine& machine, const std::string& version) {
         machine.miss(fmt::format("rigup has no Python `{}`", version));
     } else {
         // A version that is already more exact stays.
-        machine.setup.value("python").starts_with(text + ".") ? machine.done() : void(machine.set("python", text));
+        machine.setup.value("python").starts_with(text + ".")
+            ? machine.done()
+            : void(machine.set("python", replace_all(replace_all(text, ", ", ","), " <", ",<")));
     }
 }
 

@@ -50,7 +50,7 @@ public:
         for (const auto& variant : outline.include.empty() ? outline.exclude : outline.include) {
             Strings pairs;
             for (const auto& [key, values] : outline.axes) {
-                if (variant.contains(key)) {
+                if (outline.include.empty() ? variant.contains(key) : !value_of(variant, key).empty()) {
                     pairs.push_back(yaml_text(key, true) + ": " + yaml_text(variant.at(key), true));
                 }
             }

@@ -4,6 +4,7 @@
 #include "import/shell_syntax.hpp"
 
 #include <charconv>
+#include <ranges>
 
 namespace rigup::importing {
 namespace {
@@ -227,7 +228,19 @@ Strings WordExpander::fields(std::string_view word) const {
         machine.files[file] = substitute(word.substr(2, word.size() - 3));
         return {file};
     }
-    return Expansion(*this, Expansion::Mode::fields).of(word, false);
+    const size_t open = word.find_first_of("{$'\"`\\");
+    const auto [choices, after] = cut(word.substr(std::min(open, word.size())), "}");
+    if (!choices.starts_with('{') || !choices.contains(',') || !word.contains('}') ||
+        choices.find_first_of("{$'\"`\\", 1) != std::string_view::npos) {
+        return Expansion(*this, Expansion::Mode::fields).of(word, false);
+    }
+    const auto level = deeper(machine);
+    Strings all;
+    for (const auto choice : std::views::split(choices.substr(1), ',')) {
+        all.append_range(fields(fmt::format("{}{}{}", word.substr(0, open), std::string_view(choice), after)));
+        machine.spend(64 + word.size());
+    }
+    return all;
 }
 
 std::string WordExpander::text(std::string_view word) const {

@@ -7,7 +7,7 @@ namespace rigup::importing {
 /// Between the items of a bash array, which is kept as one text.
 inline constexpr std::string_view array_separator = "\x1f";
 
-/// bash's expansion of words: quotes, variables, `$( )` and splitting. Wildcards and braces stay as they are.
+/// bash's expansion of words: `{a,b}`, quotes, variables, `$( )` and splitting. Wildcards stay as they are.
 struct WordExpander {
     Machine& machine;
     /// The output of the script inside `$( )`.

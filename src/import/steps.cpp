@@ -78,6 +78,7 @@ void StepPlayer::play_step(const Yaml& step) {
     machine.spend(64 + step["run"].text.size());
     show_variables(machine.environment);
     const Scoped process(machine.process, {machine.environment});
+    set_variables(step["env"], machine.process.variables);
     const Yaml& condition = step["if"];
     Truth runs = at_origin(condition.origin, [&] { return evaluate_condition(condition.text, contexts); });
     if (!runs.doubt.empty() && std::ranges::contains(assumed, condition.text)) {
@@ -87,7 +88,6 @@ void StepPlayer::play_step(const Yaml& step) {
         return;
     }
     machine.played.push_back(machine.here.step);
-    set_variables(step["env"], machine.process.variables);
     const auto doubt = under(machine, runs);
     if (!step["run"].is_null()) {
         play_run(step);

@@ -121,8 +121,8 @@ bool add_vendor_address(Machine& machine, const std::string& address) {
         if (machine.setup.has("cuda.version")) {
             add_cuda_package(machine, "cuda");
         }
-    } else if (is_among(file, "cuda-repo-*-local*")) {
-        set_cuda(machine, leading_version(trim(cut(file, "-local").second, "_-")));
+    } else if (is_among(file, "cuda-repo-*-local* cuda-repo-*_*-*-1_*.deb")) {
+        set_cuda(machine, leading_version(trim(cut(file, file.contains("-local") ? "-local" : "_").second, "_-")));
     } else if (is_among(address, "*developer.download.nvidia.c*/compute/*/repos/* /var/cuda-repo-*") ||
                is_among(file, "cuda-keyring* cuda-*.pin amdgpu-install*")) {
         machine.done();

@@ -414,6 +414,7 @@ def test_no_secret_or_login_is_copied(rigup):
         (job_with(script("f() { f; }; f")), [":6", "nested more than"]),
         (job_with(script("x=$(cat big); " + "for a in 1 2 3 4 5 6 7 8; do " * 9 + ":$x" + "; done" * 9)), ["too large"]),
         (job_with("- run: make", more=f"strategy: {{matrix: {{a: {[*range(17)]}, b: {[*range(17)]}}}}}"), ["256"]),
+        ("jobs:\n" + "".join(f"  {job}: {{uses: ./{WORKFLOW}}}\n" for job in "abcdef"), ["too large"]),
         ("#" * (2 << 20), ["large"]),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",

@@ -299,6 +299,21 @@ def test_a_build_in_a_container_that_the_job_starts(rigup):
     assert report.missing == []
 
 
+def test_a_loop_over_pythons_gives_a_variant_for_each(rigup):
+    steps = """
+        - if: startsWith(github.ref, 'refs/tags') && env.IMAGE != ''
+          env: {IMAGE: "builder:1"}
+          run: docker run -v $PWD:/io $IMAGE /io/loop.sh
+    """
+    rigup.write("loop.sh", "for v in cp3{11,12}; do timeout 5h /opt/python/$v-$v/bin/pip wheel /io; done")
+    assert recipe_of(rigup, job_with(steps)) == {
+        "matrix": {"python": ["3.11", "3.12"]},
+        "base": "builder:1",
+        "python": "${{ matrix.python }}",
+        "build": {"run": 'pip wheel "$PWD"', "timeout": "5h"},
+    }
+
+
 def test_powershell_is_windows_default_shell(rigup):
     text = rf"""
         $release = '12.5.1'
