@@ -22,7 +22,7 @@ std::string build_word(const std::string& word, const std::string& folder) {
         values["$GITHUB_WORKSPACE"] = "$PWD";
     }
     for (auto& [source, text] : values) {
-        text = is_plain ? '"' + text + '"' : "'\"" + text + "\"'";
+        text = fmt::format("{0}\"{1}\"{0}", is_plain ? "" : "'", text);
     }
     return fill_unknowns(is_plain ? word : shell_quote(word), values);
 }

@@ -82,10 +82,11 @@ Script Document::script(const Yaml& node, const Value& contexts) const {
     return result;
 }
 
-Checkout::Checkout(const fs::path& file, fs::path recipe_file)
+Checkout::Checkout(const fs::path& file, bool is_workflow, fs::path recipe_file)
     : root_(fs::current_path()), recipe_file_(std::move(recipe_file)) {
     const fs::path start = fs::canonical(fs::absolute(file).parent_path());
-    if (*start.lexically_relative(root_).begin() == ".." && fs::is_regular_file(fs::symlink_status(file))) {
+    if (!is_workflow && *start.lexically_relative(root_).begin() == ".." &&
+        fs::is_regular_file(fs::symlink_status(file))) {
         root_ = start;
     }
     for (fs::path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {

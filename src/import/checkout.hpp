@@ -30,8 +30,9 @@ struct Document {
 /// The repository that a workflow is part of. Nothing outside it is read.
 class Checkout {
 public:
-    /// The root is the folder that has the file's `.github`; else the current one if the file is in it, else its own.
-    Checkout(const fs::path& file, fs::path recipe_file);
+    /// The root is the folder that has the file's `.github`, else the current one. An environment file elsewhere
+    /// names its neighbours, so its own folder is the root.
+    Checkout(const fs::path& file, bool is_workflow, fs::path recipe_file);
 
     /// Paths are relative to the root. Null where there is no such file.
     const std::string* text(const std::string& path);

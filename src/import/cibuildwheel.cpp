@@ -80,7 +80,7 @@ public:
 
     std::string get(const std::string& option) const {
         const std::string system = lowercase(machine_.runner.system());
-        for (std::string name : {"cibw_" + option + "_" + system, "cibw_" + option}) {
+        for (std::string name : {fmt::format("cibw_{}_{}", option, system), "cibw_" + option}) {
             std::ranges::transform(name, name.begin(), [](char c) {
                 return c == '-' ? '_' : is_letter(c) ? static_cast<char>(c & ~32) : c;
             });
@@ -177,7 +177,7 @@ std::vector<CibwWheel> wheels_of(Machine& machine, const Options& options, const
                              is_among(native, "x86_64 amd64") && system != "macos";
     const std::string family = system == "linux" ? "manylinux_" : system == "macos" ? "macosx_" : "win_";
     for (const auto& [name, identifier] :
-         StringMap{{"PyPy", "pp39-" + family + native},
+         StringMap{{"PyPy", fmt::format("pp39-{}{}", family, native)},
                    {"32 bits", has_32_bits ? (system == "linux" ? "cp311-manylinux_i686" : "cp311-win32") : ""}}) {
         if (version < Version("3") && !identifier.empty() && selects(wanted, identifier) &&
             !selects(unwanted, identifier)) {

@@ -246,7 +246,8 @@ void play_program(Machine& machine, const Command& command, const std::string& p
         machine.process.folder = machine.variable("DIRSTACK");
     } else if (is_among(program, "bash sh zsh dash source . pwsh powershell") && !options.has("--version")) {
         play_interpreter(machine, command, program, result);
-    } else if (play_build(machine, command) || play_python_tool(machine, command, program)) {
+    } else if (play_build(machine, command) || play_python_tool(machine, command, program) ||
+               (is_among(program, "update-alternatives ln") && choose_gcc(machine, command.words))) {
         result.status = {};
     } else if (is_among(program, "conda mamba micromamba")) {
         play_conda(machine, command);
@@ -257,15 +258,12 @@ void play_program(Machine& machine, const Command& command, const std::string& p
         result.status = options.has("-l -s -q --list --status") ? result.status : Truth();
     } else if (is_among(program, "docker podman") && command.words.size() > 1 && command.words[1] == "run") {
         play_docker_run(machine, command);
-    } else if (is_among(program, "update-alternatives ln") && choose_gcc(machine, command.words)) {
-        result.status = {};
-    } else if (play_host_command(machine, command) || play_file_command(machine, command, result)) {
-        return;
     } else if (program == "python" && std::ranges::contains(command.words, "-c")) {
         if (is_among(options.operand(0), "*open(* *write* *subprocess* *system(* *shutil*")) {
             machine.miss("rigup does not read Python");
         }
-    } else if (is_among(program, programs_that_only_report) || options.has("--version --help") ||
+    } else if (play_host_command(machine, command) || play_file_command(machine, command, result) ||
+               is_among(program, programs_that_only_report) || options.has("--version --help") ||
                (options.operands.empty() && options.has("-V -v"))) {
         return;
     } else if (program == "git" && options.operand(0) == "clone") {

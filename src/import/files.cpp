@@ -172,7 +172,8 @@ void write_to_file(Machine& machine, const std::string& file, const std::string&
                 machine.next_environment.contains("PATH") ? machine.next_environment : machine.environment;
             const std::string rest = known.contains("PATH") ? known.at("PATH").value : unknown("$PATH");
             const std::string added = machine.made("PATH", folder).value;
-            machine.next_environment["PATH"] = {added + ":" + rest, machine.here.origin, machine.here.step};
+            machine.next_environment["PATH"] = {fmt::format("{}:{}", added, rest), machine.here.origin,
+                                                machine.here.step};
             machine.spend(rest.size());
             machine.done();
         }

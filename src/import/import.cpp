@@ -122,10 +122,11 @@ std::vector<Remark> listed_remarks(std::vector<Remark> remarks) {
 Imported import_recipe(const ImportRequest& request) {
     const Document document = load_source(request.file);
     const Yaml& root = document.root;
-    Checkout checkout(request.file, request.recipe_file);
+    const bool is_workflow = root["jobs"].type == Yaml::Type::map;
+    Checkout checkout(request.file, is_workflow, request.recipe_file);
     Imported result;
     PlayedJob job;
-    if (root["jobs"].type == Yaml::Type::map) {
+    if (is_workflow) {
         Workflow workflow(checkout, document, Value::map_of(request.inputs));
         check_inputs(workflow, request);
         const Yaml& chosen = chosen_job(workflow, root["jobs"], request.job);

@@ -110,7 +110,7 @@ std::string Machine::path(std::string_view written) const {
     }
     for (const auto& [inside, outside] : std::views::reverse(mounts)) {
         if (whole == inside || whole.starts_with(inside + "/")) {
-            whole = outside + whole.substr(inside.size());
+            whole.replace(0, inside.size(), outside);
             break;
         }
     }

@@ -223,7 +223,8 @@ private:
             for (const size_t row : group.rows) {
                 is_inside[classes[row]] = true;
             }
-            return std::ranges::none_of(group.others, [&](size_t row) { return bool(is_inside[classes[row]]); });
+            return std::ranges::none_of(group.others,
+                                        [&](size_t row) { return static_cast<bool>(is_inside[classes[row]]); });
         });
     }
 

@@ -113,14 +113,14 @@ private:
             return {};
         }
         const auto words = powershell_pieces(text, whitespace);
-        const char* start = text.data();
+        const auto* start = text.begin();
         for (const auto word : words) {
             if (word == "&&") {
-                pipeline({start, word.data()});
-                start = word.data() + 2;
+                pipeline({start, word.begin()});
+                start = word.end();
             }
         }
-        return pipeline({start, text.data() + text.size()});
+        return pipeline({start, text.end()});
     }
 
     Value pipeline(std::string_view text) {

@@ -95,7 +95,7 @@ private:
                     : operation == "<<"  ? expander_.here_document(target)
                     : operation == "<<<" ? expander_.text(target) + "\n"
                     : operation == "<"   ? machine_.read(expander_.text(target))
-                                         : std::move(input);
+                                         : std::string(input);
         }
         Result result = play_kind(node, std::move(input));
         for (const auto& [operation, target] : node.redirections) {

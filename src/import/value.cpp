@@ -26,9 +26,9 @@ Value converted(simdjson::dom::element element) {
     } else if (element.is_string()) {
         value = Value::of(std::string(std::string_view(element)));
     } else if (element.is_bool()) {
-        value = Value::of_boolean(bool(element));
+        value = Value::of_boolean(static_cast<bool>(element));
     } else if (element.is_number()) {
-        value = {Value::Type::number, fmt::format("{}", double(element))};
+        value = {Value::Type::number, fmt::format("{}", static_cast<double>(element))};
     }
     return value;
 }

@@ -131,6 +131,11 @@ def test_output_replaces_a_file_only_when_forced_and_never_the_source(rigup):
     rigup.ok("matrix", "-f", mine)
 
 
+def test_a_workflow_saved_elsewhere_is_taken_for_the_current_folders(rigup):
+    saved = rigup.write("../downloads/wheels.yml", job_with("- run: python -m build"))
+    assert yaml.safe_load(rigup.ok("import", saved).stdout) == {"build": "python -m build"}
+
+
 def test_several_building_jobs_ask_for_one(rigup):
     build = "    runs-on: ubuntu-22.04\n    steps:\n      - run: pip install {} && python -m build\n"
     rigup.write(WORKFLOW, f"jobs:\n  linux:\n{build.format('one')}  cuda:\n{build.format('two')}")
@@ -412,7 +417,10 @@ def test_no_secret_or_login_is_copied(rigup):
         (job_with('- run: "true"\n  if: frobnicate(1)'), [":6", "no function `frobnicate`"]),
         (job_with(script("echo ${{ " + "(" * 99 + "1" + ")" * 99 + " }}")), [":6", "nested more than"]),
         (job_with(script("f() { f; }; f")), [":6", "nested more than"]),
-        (job_with(script("x=$(cat big); " + "for a in 1 2 3 4 5 6 7 8; do " * 9 + ":$x" + "; done" * 9)), ["too large"]),
+        (
+            job_with(script("x=$(cat big); " + "for a in 1 2 3 4 5 6 7 8; do " * 9 + ":$x" + "; done" * 9)),
+            ["too large"],
+        ),
         (job_with("- run: make", more=f"strategy: {{matrix: {{a: {[*range(17)]}, b: {[*range(17)]}}}}}"), ["256"]),
         ("jobs:\n" + "".join(f"  {job}: {{uses: ./{WORKFLOW}}}\n" for job in "abcdef"), ["too large"]),
         ("#" * (2 << 20), ["large"]),

@@ -100,7 +100,8 @@ CARRIED = {
         {"cuda": {"version": "11.3", "packages": ["toolkit"], "from": "dnf"}},
     ),
     "NVIDIA's runfile": (
-        f"curl -LO {NVIDIA}/12.6.3/local_installers/cuda_12.6.3_560.35.05_linux.run\nsudo sh cuda_12.6.3_560.35.05_linux.run",
+        f"curl -LO {NVIDIA}/12.6.3/local_installers/cuda_12.6.3_560.35.05_linux.run\n"
+        "sudo sh cuda_12.6.3_560.35.05_linux.run",
         {"cuda": {"version": "12.6.3", "packages": ["toolkit"]}},
     ),
     "AMD's debs": (
@@ -207,7 +208,7 @@ SHELL_VALUES = [
     '"$(pick $V) $(pick 11.8) $(pick 13.0) $ALL"',
     '"$(echo $V | awk -F . \'{print $1 "-" $2}\') `echo $V | cut -d. -f2-`"',
     "\"$(echo $V | sed -e 's/\\.//g' -e 's/.$//') $(echo $V | sed -E 's/^([0-9]+)\\.([0-9]+).*/\\2_\\1/')\"",
-    '"$(echo Ubuntu-22.04 | tr -d .- | tr A-Z a-z) $(printf \'%s+%s\' a b)"',
+    "\"$(echo Ubuntu-22.04 | tr -d .- | tr A-Z a-z) $(printf '%s+%s' a b)\"",
     '"$([ "${V%%.*}" -ge 12 -a -n "$V" ] && echo yes || echo no) $([[ $V =~ ^11 || $V != 12.* ]] || echo no)"',
     "\"$(cat <<END\n$V 'x'\nEND\n)\"",
 ]
