@@ -9,8 +9,8 @@ from pathlib import Path
 from release.elf import Elf
 
 GLIBC = re.compile(r"(ld-linux-.*|lib(c|dl|m|pthread|resolv|rt|util))\.so\.\d+")
-# src/net/libcurl.cpp loads it.
-LOADED_LATER = ("libcurl.so.4",)
+# The program loads these as a SharedLibrary.
+LOADED_LATER = ("libcurl.so.4", "libsqlite3.so.0")
 # In a manylinux wheel libstdc++ and its symbol versions are the system's, so a copy needs names of its own.
 # That also leaves the system's to any C++ plugin that glibc loads to resolve names.
 PRIVATE_NAMES = {"libstdc++.so": "libc++rig.so", "GLIBCXX_": "RIGUPXX_", "CXXABI_": "RIGABI_"}

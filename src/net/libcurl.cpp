@@ -1,39 +1,28 @@
 #include "net/libcurl.hpp"
 
-#include "base/error.hpp"
-
-#include <dlfcn.h>
+#include "base/shared_library.hpp"
 
 namespace rigup {
 namespace {
 
 Libcurl load_libcurl() {
-    void* library = dlopen("libcurl.so.4", RTLD_LAZY);
-    if (library == nullptr) {
-        throw Error("cannot load libcurl").because(dlerror()); // NOLINT(concurrency-mt-unsafe): glibc's is per thread
-    }
+    const SharedLibrary library("libcurl.so.4");
     Libcurl calls{};
-    const auto find = [&]<class Call>(Call& call, const char* name) {
-        call = reinterpret_cast<Call>(dlsym(library, name));
-        if (call == nullptr) {
-            throw Error("libcurl is too old: it lacks {}", name);
-        }
-    };
-    find(calls.easy_cleanup, "curl_easy_cleanup");
-    find(calls.easy_getinfo, "curl_easy_getinfo");
-    find(calls.easy_header, "curl_easy_header");
-    find(calls.easy_init, "curl_easy_init");
-    find(calls.easy_perform, "curl_easy_perform");
-    find(calls.easy_reset, "curl_easy_reset");
-    find(calls.easy_setopt, "curl_easy_setopt");
-    find(calls.easy_strerror, "curl_easy_strerror");
-    find(calls.free, "curl_free");
-    find(calls.slist_append, "curl_slist_append");
-    find(calls.slist_free_all, "curl_slist_free_all");
-    find(calls.url, "curl_url");
-    find(calls.url_cleanup, "curl_url_cleanup");
-    find(calls.url_get, "curl_url_get");
-    find(calls.url_set, "curl_url_set");
+    library.find(calls.easy_cleanup, "curl_easy_cleanup");
+    library.find(calls.easy_getinfo, "curl_easy_getinfo");
+    library.find(calls.easy_header, "curl_easy_header");
+    library.find(calls.easy_init, "curl_easy_init");
+    library.find(calls.easy_perform, "curl_easy_perform");
+    library.find(calls.easy_reset, "curl_easy_reset");
+    library.find(calls.easy_setopt, "curl_easy_setopt");
+    library.find(calls.easy_strerror, "curl_easy_strerror");
+    library.find(calls.free, "curl_free");
+    library.find(calls.slist_append, "curl_slist_append");
+    library.find(calls.slist_free_all, "curl_slist_free_all");
+    library.find(calls.url, "curl_url");
+    library.find(calls.url_cleanup, "curl_url_cleanup");
+    library.find(calls.url_get, "curl_url_get");
+    library.find(calls.url_set, "curl_url_set");
     return calls;
 }
 
