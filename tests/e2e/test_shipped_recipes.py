@@ -178,10 +178,10 @@ class TestWithRealPackages:
 
     def test_s3_connector(self, rigup, base):
         """The base is busybox on CentOS 7's own glibc, which conda-forge has as a sysroot."""
-        sysroot = rigup.elsewhere("sysroot").install("conda: [sysroot_linux-64=2.17]")
+        sysroot = rigup.elsewhere("sysroot").install("conda: [sysroot_linux-64=2.17, libgcc]")
         libraries = {
             f"lib64/{path.name}": Symlink(os.readlink(path)) if path.is_symlink() else File(path.read_bytes(), 0o755)
-            for path in sysroot.glob("*/sysroot/lib64/*.so*")
+            for path in (*sysroot.glob("*/sysroot/lib64/*.so*"), sysroot / "lib/libgcc_s.so.1")
         }
         rigup.recipe("extends: s3-connector\n")
         use_base(rigup, base, busybox_layer(), layer(libraries), foreign=with_glibc("2.17"))
