@@ -119,8 +119,8 @@ std::string zsh_specs(const CommandCompletion& command) {
     std::string specs;
     for (const auto& option : command.options) {
         std::string help = option.help;
-        for (const std::string special : {"\\", "[", "]", ":"}) {
-            help = replace_all(help, special, "\\" + special);
+        for (const std::string_view special : {"\\", "[", "]", ":"}) {
+            help = replace_all(help, special, fmt::format("\\{}", special));
         }
         const std::string words = "(" + join(option.words, " ") + ")";
         const std::string action = option.paths == Paths::folders ? "_files -/"

@@ -80,6 +80,10 @@ Strings tokens_of(std::string_view text) {
 /// All or nothing: term by term, `GPL-2.0 or later` would come out as GPL-2.0-only or something else.
 std::optional<License> parse_expression(std::string_view text) {
     const Strings tokens = tokens_of(text);
+    // In Debian's `A or B, and C`, the comma changes which operator binds first.
+    if (std::ranges::any_of(tokens, [](const auto& token) { return token.ends_with(','); })) {
+        return std::nullopt;
+    }
     License license;
     bool wants_term = true;
     int depth = 0;
@@ -164,11 +168,12 @@ License License::of_debian_copyright(std::string_view copyright) {
         // The other paragraphs give the text of a licence that is named elsewhere.
         if (const Stanza fields(paragraph); !fields["Files"].empty()) {
             License one = parse(cut(fields["License"], "\n").first);
-            terms.push_back(one.expression.contains(" OR ") ? "(" + one.expression + ")" : one.expression);
+            const bool is_compound = one.expression.contains(" OR ") || one.expression.contains('(');
+            terms.append_range(is_compound ? Strings{"(" + one.expression + ")"}
+                                           : split(replace_all(one.expression, " AND ", "&"), "&"));
             all.references.merge(one.references);
         }
     }
-    std::erase(terms, "");
     sort_unique(terms);
     all.expression = join(terms, " AND ");
     return all;

@@ -29,6 +29,7 @@ SPELLINGS = {
     "": None,
 }
 OWN_WORDS = ("BSD", "GPL (>= 2)", "GPL-2.0 or later", "MIT AND", "(MIT", "MIT WITH MIT", "LLVM-exception", "Лицензия")
+OWN_WORDS += ("MIT or Zlib, and ISC",)
 
 
 def python_metadata(name, version, *lines):

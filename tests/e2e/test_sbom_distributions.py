@@ -27,6 +27,9 @@ def test_debs_and_the_base_s_own(rigup, apt_repo, make_dpkg_base, kind):
         Files: lib/*
         License: Expat
 
+        Files: doc/*
+        License: ISC and Expat
+
         License: Zlib
          Named by no file.
     """
@@ -38,7 +41,7 @@ def test_debs_and_the_base_s_own(rigup, apt_repo, make_dpkg_base, kind):
     bill = bill_of(rigup, kind)
     app = bill.find("deb", "app")
     assert (app.purl.namespace, app.purl.qualifiers) == ("debian", {"arch": "amd64", "distro": "debian-12"})
-    assert app.license == "(GPL-2.0-or-later OR Artistic-2.0) AND MIT"
+    assert app.license == "(GPL-2.0-or-later OR Artistic-2.0) AND ISC AND MIT"
     assert "lib" in app.related_names
     assert bill.find("oci", "base").related_names == ["dpkg", "kept"]
     assert {each for each in bill.packages() if each[0] != "oci"} == found_by_syft(rigup, rigup.root / "image")
