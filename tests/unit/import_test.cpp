@@ -1,18 +1,19 @@
 #include "base/error.hpp"
 #include "import/expression.hpp"
 #include "import/recipe_text.hpp"
+#include "support.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <random>
 #include <set>
 
 namespace rigup::importing {
 namespace {
 
 Value sample_contexts() {
-    return *Value::from_json(R"({"matrix": {"py": "3.10", "n": 2, "off": false, "gpu": {"arch": ["a", "b"]},
-                                            "rows": [{"id": 1}, {"id": 2}, {}]}})");
+    return Value::from_json(R"({"matrix": {"py": "3.10", "n": 2, "off": false, "gpu": {"arch": ["a", "b"]},
+                                            "rows": [{"id": 1}, {"id": 2}, {}]}})")
+        .value_or(Value());
 }
 
 std::string evaluated(std::string_view expression) {
@@ -66,18 +67,18 @@ TEST_CASE("GitHub's expressions give GitHub's values") {
 }
 
 TEST_CASE("a condition is known exactly when both values of its unknown parts agree") {
-    std::mt19937 random(7);
+    Dice dice(7);
     for (int round = 0; round < 500; ++round) {
         bool has_unknown = false;
         const auto term = [&](this const auto& self, int depth) -> std::string {
-            if (depth == 0 || random() % 4 == 0) {
-                return random() % 3 == 0 && !std::exchange(has_unknown, true) ? "vars.x"
-                       : random() % 2 == 0                                    ? "true"
-                                                                              : "false";
+            if (depth == 0 || dice.below(4) == 0) {
+                return dice.below(3) == 0 && !std::exchange(has_unknown, true) ? "vars.x"
+                       : dice.below(2) == 0                                    ? "true"
+                                                                               : "false";
             }
             const std::string left = self(depth - 1);
             const std::string right = self(depth - 1);
-            return fmt::format("{}({} {} {})", random() % 3 == 0 ? "!" : "", left, random() % 2 == 0 ? "&&" : "||",
+            return fmt::format("{}({} {} {})", dice.below(3) == 0 ? "!" : "", left, dice.below(2) == 0 ? "&&" : "||",
                                right);
         };
         const std::string condition = term(4);
@@ -90,33 +91,32 @@ TEST_CASE("a condition is known exactly when both values of its unknown parts ag
 }
 
 TEST_CASE("the recipe for some rows gives those rows' toolchains and no others") {
-    std::mt19937 random(7);
-    const auto pick = [&](const Strings& choices) { return choices[random() % choices.size()]; };
+    Dice dice(7);
     for (int round = 0; round < 150; ++round) {
         std::vector<Row> rows;
         std::set<std::string> wanted;
         std::set<std::string> seen;
-        const size_t noise = 2 + (random() % 12);
-        for (size_t count = 1 + (random() % 16); count > 0; --count) {
-            const std::string py = pick({"3.1", "3.10", "3.12"});
-            const std::string cuda = pick({"cpu", "12.6", "12.9"});
-            const std::string odd = pick({"", ">=2", "A", "a", "x: y"});
-            Row row{Platform::parse(pick({"linux-x86_64", "linux-x86_64", "windows-x86_64"})),
+        const size_t noise = 2 + dice.below(12);
+        for (size_t count = 1 + dice.below(16); count > 0; --count) {
+            const std::string py = dice.pick({"3.1", "3.10", "3.12"});
+            const std::string cuda = dice.pick({"cpu", "12.6", "12.9"});
+            const std::string odd = dice.pick({"", ">=2", "A", "a", "x: y"});
+            Row row{Platform::parse(dice.pick({"linux-x86_64", "linux-x86_64", "windows-x86_64"})),
                     {{"py", py}, {"cuda", cuda}, {"odd", odd}}};
             if (!seen.insert(fmt::format("{} {} {} {}", row.platform.name, py, cuda, odd)).second) {
                 continue;
             }
             const auto mostly = [&](const std::string& usual, const std::string& rare) {
-                return random() % noise == 0 ? rare : usual;
+                return dice.below(noise) == 0 ? rare : usual;
             };
-            const std::string release = mostly(cuda == "cpu" ? "" : cuda, pick({"", "13.0"}));
+            const std::string release = mostly(cuda == "cpu" ? "" : cuda, dice.pick({"", "13.0"}));
             const std::string torch = mostly("2.8.0", "");
             const StringMap scalars{{"python", mostly(py, "3.9")},
                                     {"cuda.version", release},
                                     {"cuda.arch", release.empty() ? "" : mostly("8.0\n9.0", "")},
                                     {"torch.version", torch},
                                     {"torch.backend", torch.empty() ? "" : "cu" + replace_all(cuda, ".", "")},
-                                    {"env.X", mostly(odd + "-" + py, "")}};
+                                    {"env.X", mostly(fmt::format("{}-{}", odd, py), "")}};
             Strings parts;
             for (const auto& [key, value] : scalars) {
                 parts.push_back(value);
@@ -149,12 +149,12 @@ TEST_CASE("the recipe for some rows gives those rows' toolchains and no others")
 }
 
 TEST_CASE("any text survives being written as YAML") {
-    std::mt19937 random(7);
+    Dice dice(7);
     const std::string_view alphabet = "ab1 :#-'\"\\{}[],&*!|>%@`~$?\n\t.";
     for (int round = 0; round < 2000; ++round) {
         std::string text;
-        for (size_t size = random() % 6; size > 0; --size) {
-            text += alphabet[random() % alphabet.size()];
+        for (size_t size = dice.below(6); size > 0; --size) {
+            text += alphabet[dice.below(alphabet.size())];
         }
         INFO(text);
         const Yaml parsed =
