@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 from devtools import nginx
-from devtools.mirror.fill import fill
-from devtools.mirror.sets import FOR_TESTS, SETS
+from devtools.mirror.fill import ALL_SETS, fill
+from devtools.mirror.sets import FOR_TESTS
 from devtools.paths import MIRROR
 
 
@@ -22,14 +22,14 @@ def serve_until_stopped() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/mirror", description=__doc__)
-    parser.add_argument("sets", nargs="*", choices=SETS, metavar="SET", help=f"any of: {', '.join(SETS)}")
+    parser.add_argument("sets", nargs="*", choices=ALL_SETS, metavar="SET", help=f"any of: {', '.join(ALL_SETS)}")
     parser.add_argument("--serve", action="store_true", help="print a loopback URL and serve there until stopped")
     parser.add_argument("--for-tests", action="store_true", help="also fill the sets that scripts/test needs")
     arguments = parser.parse_args()
     if arguments.for_tests:
         arguments.sets = [*FOR_TESTS, *arguments.sets]
     if not arguments.sets and not arguments.serve:
-        parser.error(f"name the sets to fill ({', '.join(SETS)}), or pass --serve")
+        parser.error(f"name the sets to fill ({', '.join(ALL_SETS)}), or pass --serve")
     try:
         fill(arguments.sets)
     except subprocess.CalledProcessError as error:

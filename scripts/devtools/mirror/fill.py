@@ -9,10 +9,12 @@ from devtools.mirror.apt import add_debs
 from devtools.mirror.conda import add_packages
 from devtools.mirror.debian import add_base
 from devtools.mirror.pypi import add_wheels
+from devtools.mirror.recipe_sets import RECIPE_SETS
 from devtools.mirror.sets import SETS, Conda, DebianRoot, Debs, Wheels
 from devtools.mirror.upstream import Upstream
 from devtools.paths import MIRROR
 
+ALL_SETS = {**SETS, **RECIPE_SETS}
 STATE = MIRROR / ".state"
 
 
@@ -32,17 +34,17 @@ def _stamp(name: str) -> Path:
 
 
 def _is_filled(name: str) -> bool:
-    return _stamp(name).exists() and _stamp(name).read_text() == repr(SETS[name])
+    return _stamp(name).exists() and _stamp(name).read_text() == repr(ALL_SETS[name])
 
 
 def _add(name: str) -> None:
     print(f"Mirroring {name} into {MIRROR}", file=sys.stderr)
-    if environments := [request for request in SETS[name] if isinstance(request, Conda)]:
+    if environments := [request for request in ALL_SETS[name] if isinstance(request, Conda)]:
         add_packages(MIRROR, Upstream(STATE), environments)
-    if wheels := [request for request in SETS[name] if isinstance(request, Wheels)]:
+    if wheels := [request for request in ALL_SETS[name] if isinstance(request, Wheels)]:
         add_wheels(MIRROR, STATE, wheels)
-    if roots := [request for request in SETS[name] if isinstance(request, DebianRoot)]:
+    if roots := [request for request in ALL_SETS[name] if isinstance(request, DebianRoot)]:
         add_base(roots)
-    if debs := [request for request in SETS[name] if isinstance(request, Debs)]:
+    if debs := [request for request in ALL_SETS[name] if isinstance(request, Debs)]:
         add_debs(MIRROR, STATE, debs)
-    _stamp(name).write_text(repr(SETS[name]))
+    _stamp(name).write_text(repr(ALL_SETS[name]))
