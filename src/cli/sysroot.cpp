@@ -29,8 +29,12 @@ int sysroot(Session& session, const Arguments& arguments) {
 
     const std::string path = folder.path();
     const auto [written, removed] = folder.changes();
-    session.reporter().info("The sysroot is in {0} ({1} written); for CMake, pass --toolchain {0}/toolchain.cmake", path, counted(written, "file"));
-    session.wants_json() ? print_json({{"sysroot", path}, {"toolchain", path + "/toolchain.cmake"}, {"written", written}, {"removed", removed}}) : print(path + "\n");
+    session.reporter().info("The sysroot is in {0} ({1} written); for CMake, pass --toolchain {0}/toolchain.cmake",
+                            path, counted(written, "file"));
+    session.wants_json()
+        ? print_json(
+              {{"sysroot", path}, {"toolchain", path + "/toolchain.cmake"}, {"written", written}, {"removed", removed}})
+        : print(path + "\n");
     return 0;
 }
 
@@ -39,7 +43,11 @@ int sysroot(Session& session, const Arguments& arguments) {
 Subcommand sysroot_command() {
     return {"sysroot",
             "Write a relocatable tree for --sysroot, with a CMake toolchain file",
-            {{.names = "-o,--output", .takes = Option::Takes::value, .help = "The folder", .value_name = "DIR", .is_required = true},
+            {{.names = "-o,--output",
+              .takes = Option::Takes::value,
+              .help = "The folder",
+              .value_name = "DIR",
+              .is_required = true},
              {"--repair", Option::Takes::nothing, "Also restore files that were edited"}},
             sysroot};
 }

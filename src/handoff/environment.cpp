@@ -1,11 +1,11 @@
 #include "handoff/environment.hpp"
 
+#include "base/path.hpp"
 #include "base/process.hpp"
 #include "handoff/jobs.hpp"
 #include "recipe/expression.hpp"
 #include "toolkits/cuda.hpp"
 #include "toolkits/rocm.hpp"
-#include "base/path.hpp"
 
 namespace rigup {
 
@@ -25,7 +25,8 @@ void add_system_variables(const Toolchain& toolchain, const Variables& caller, S
             set["NVCC_PREPEND_FLAGS"] = trim(value_of(caller, "NVCC_PREPEND_FLAGS") + " -ccbin=" + set["CXX"]);
         }
     }
-    for (const auto& [choice, name] : {std::pair(cuda_home_choice, "CUDA_HOME"), std::pair(rocm_home_choice, "ROCM_PATH")}) {
+    for (const auto& [choice, name] :
+         {std::pair(cuda_home_choice, "CUDA_HOME"), std::pair(rocm_home_choice, "ROCM_PATH")}) {
         if (const std::string home = value_of(toolchain.choices, choice); !home.empty()) {
             set[name] = root / home;
             if (home != "usr") {
@@ -51,7 +52,8 @@ EnvironmentChange toolchain_environment(EnvironmentChange activation, const Reci
     StringMap& set = change.set;
     const fs::path prefix = value_of(set, "RIGUP_PREFIX");
     const bool has_nvcc = std::ranges::any_of(toolchain.packages, [](const auto& package) {
-return (package->is_system_package() && package->name.starts_with("cuda-nvcc-")) || package->name == "cuda-nvcc" || package->name == "cuda-nvcc-tools" || package->name == "cuda_nvcc";
+        return (package->is_system_package() && package->name.starts_with("cuda-nvcc-")) ||
+               package->name == "cuda-nvcc" || package->name == "cuda-nvcc-tools" || package->name == "cuda_nvcc";
     });
     if (recipe.cuda.version || has_nvcc) {
         set["CUDA_HOME"] = prefix;

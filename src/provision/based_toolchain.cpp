@@ -70,7 +70,8 @@ fs::path BasedToolchain::find_bubblewrap() const {
 
 std::vector<oci::Layer> BasedToolchain::root_layers(Compression compression) {
     return rigup::root_layers(toolchain_, base_.get(),
-                              {recipe_.run_scripts, compression, [this] { return find_bubblewrap(); }}, fetcher_);
+                              {recipe_.run_scripts, compression, [this] { return find_bubblewrap(); }, tidying_},
+                              fetcher_);
 }
 
 BaseImage& BasedToolchain::root() {
@@ -85,6 +86,8 @@ BaseImage& BasedToolchain::root() {
         const oci::Image image =
             oci::assemble_image(base_ ? base_->image() : oci::Image(), additions, fetcher_.blobs());
         root_ = std::make_unique<BaseImage>(image, fetcher_.cache(), fetcher_.reporter());
+        // This process may soon become another.
+        tidying_ = {};
     }
     return *root_;
 }

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "base/compressor.hpp"
 #include "handoff/environment.hpp"
+#include "oci/assemble.hpp"
 #include "provision/helper_programs.hpp"
 #include "provision/install.hpp"
 #include "recipe/recipe.hpp"
 #include "sandbox/sandbox.hpp"
-#include "base/compressor.hpp"
-#include "oci/assemble.hpp"
+
+#include <future>
 
 namespace rigup {
 
@@ -48,6 +50,7 @@ private:
     Fetcher& fetcher_;
     const Variables& host_;
     std::unique_ptr<BaseImage> base_;
+    std::future<void> tidying_;
     std::unique_ptr<BaseImage> root_;
     std::unique_ptr<Sandbox> sandbox_;
 };

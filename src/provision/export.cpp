@@ -28,7 +28,8 @@ std::vector<Exported> with_urls(const Toolchain& toolchain, bool wants_conda, Fe
         }
     }
     if (!archives.empty()) {
-        fetcher.reporter().warn("no export can hold archives, debs or rpms, so these are left out: {}", join_some(archives, 8));
+        fetcher.reporter().warn("no export can hold archives, debs or rpms, so these are left out: {}",
+                                join_some(archives, 8));
     }
     const auto find_url = [&](size_t i) {
         const std::string url = fetcher.urls(*exported[i].artifact).front();

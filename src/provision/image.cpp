@@ -139,7 +139,8 @@ oci::Image build_image(BasedToolchain& toolchain, const ImageOptions& options, c
                              .created = options.created};
     ImageBuilder builder(toolchain, options, blobs);
     additions.layers = toolchain.root_layers(options.compression);
-additions.layers.append_range(builder.write_layers(most_layers - std::min(most_layers, base.layers.size() + additions.layers.size())));
+    additions.layers.append_range(
+        builder.write_layers(most_layers - std::min(most_layers, base.layers.size() + additions.layers.size())));
     additions.variables = builder.variables();
     additions.labels["org.rigup.lock"] = "sha256:" + sha256_of(format_lock({{toolchain.toolchain()}}));
     additions.labels["org.rigup.variant"] = variant_text(recipe.variant);

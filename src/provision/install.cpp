@@ -17,17 +17,20 @@ public:
 
     Installed run() {
         const Artifacts packages = toolchain_.prefix_packages();
-const Prefix::Goal goal = goal_for(packages);
+        const Prefix::Goal goal = goal_for(packages);
         if (auto in_use = prefix_.use_if_current(goal)) {
             return {std::move(*in_use)};
         }
         Artifacts ready;
         Artifacts sdists;
-        if (const size_t count = toolchain_.packages.size() - packages.size(); count > 0 && options_.venue.identity.empty()) {
-    fetcher_.reporter().warn("the prefix lacks the {} for the base, which only `image`, `sysroot` and the sandbox have", counted(count, "package"));
-}
-for (const auto& package : packages) {
-(package->kind == Artifact::Kind::sdist ? sdists : ready).push_back(package);
+        if (const size_t count = toolchain_.packages.size() - packages.size();
+            count > 0 && options_.venue.identity.empty()) {
+            fetcher_.reporter().warn(
+                "the prefix lacks the {} for the base, which only `image`, `sysroot` and the sandbox have",
+                counted(count, "package"));
+        }
+        for (const auto& package : packages) {
+            (package->kind == Artifact::Kind::sdist ? sdists : ready).push_back(package);
         }
         if (!sdists.empty()) {
             ready.append_range(wheels_for(sdists, ready));

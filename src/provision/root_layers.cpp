@@ -7,7 +7,7 @@
 #include "system/installer.hpp"
 #include "tree/system_links.hpp"
 
-#include <future>
+#include <unistd.h>
 
 namespace rigup {
 namespace {
@@ -26,7 +26,11 @@ public:
     /// The payloads, which are compressed while scripts run, and then a layer of all that differs from them.
     Layers build() {
         installer_->lay_out(payloads_);
-        auto payload_layers = std::async(std::launch::async, [&] { return write(payloads_, most_root_layers); });
+        auto payload_layers = std::async(std::launch::async, [&] {
+            // For this thread and those it starts: the scripts take longer, and can use only one core.
+            std::ignore = nice(7);
+            return write(payloads_, most_root_layers);
+        });
         RootTree finished(payloads_.index());
         finish(finished);
         installer_->add_settings(finished);
@@ -65,9 +69,11 @@ private:
         const bool is_recorded = !runs_scripts && installer_->record(root);
         if (!is_recorded && why_not.empty()) {
             fetcher_.reporter().info("Configuring {}", counted(installables_.packages.size(), "package"));
-            Workshop workshop(base_, options_.find_bubblewrap(), fetcher_.cache(), fetcher_.reporter());
-            installer_->install(payloads_, runs_scripts, workshop);
-            workshop.capture(root);
+            auto workshop =
+                std::make_unique<Workshop>(base_, options_.find_bubblewrap(), fetcher_.cache(), fetcher_.reporter());
+            installer_->install(payloads_, runs_scripts, *workshop);
+            workshop->capture(root);
+            options_.tidying = std::async(std::launch::async, [used = std::move(workshop)]() mutable { used.reset(); });
             fetcher_.reporter().debug("the scripts changed {}", counted(root.changes().size(), "path"));
         } else if (!is_recorded && base_ != nullptr) {
             fetcher_.reporter().warn("the root's package database does not list the new packages: {}", why_not);

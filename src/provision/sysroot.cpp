@@ -9,7 +9,8 @@ namespace rigup {
 namespace {
 
 Artifacts sysroot_packages(const Toolchain& toolchain) {
-    const bool is_distribution = toolchain.choices.contains(base_digest_choice) || std::ranges::any_of(toolchain.packages, &Artifact::is_system_package);
+    const bool is_distribution = toolchain.choices.contains(base_digest_choice) ||
+                                 std::ranges::any_of(toolchain.packages, &Artifact::is_system_package);
     Artifacts packages = toolchain.packages;
     std::erase_if(packages, [&](const auto& package) {
         return is_distribution ? !package->is_system_package() : !is_conda_sysroot_part(*package, toolchain.platform);
@@ -26,14 +27,19 @@ bool has_sysroot(const Toolchain& toolchain) {
 Toolchain resolve_conda_sysroot(const Recipe& recipe, Fetcher& fetcher) {
     const Requests requests = plan_requests(recipe);
     conda::Channels channels(fetcher.documents());
-    const conda::Request request{.platform = recipe.platform, .channels = {"conda-forge"}, .specs = {conda_sysroot(recipe, requests.glibc)}, .virtual_packages = requests.virtual_packages};
+    const conda::Request request{.platform = recipe.platform,
+                                 .channels = {"conda-forge"},
+                                 .specs = {conda_sysroot(recipe, requests.glibc)},
+                                 .virtual_packages = requests.virtual_packages};
     return {.platform = recipe.platform, .packages = conda::resolve(request, channels)};
 }
 
 void write_sysroot(BasedToolchain& based, Prefix& folder, bool repair) {
     const Toolchain& toolchain = based.toolchain();
     const Artifacts artifacts = sysroot_packages(toolchain);
-    const Prefix::Goal goal{.identity = "sysroot " + identity_of(artifacts) + variant_text(toolchain.choices), .repair = repair, .thorough = true};
+    const Prefix::Goal goal{.identity = "sysroot " + identity_of(artifacts) + variant_text(toolchain.choices),
+                            .repair = repair,
+                            .thorough = true};
     if (folder.use_if_current(goal)) {
         return;
     }

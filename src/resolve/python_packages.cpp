@@ -12,7 +12,8 @@ constexpr std::string_view oldest_python_for_uv = "3.9";
 constexpr std::string_view usual_python_for_uv = "3.12";
 
 bool may_hold_distributions(const Artifact& package) {
-    return package.kind == Artifact::Kind::conda && (package.noarch == "python" || std::ranges::contains(package.dependency_names(), "python"));
+    return package.kind == Artifact::Kind::conda &&
+           (package.noarch == "python" || std::ranges::contains(package.dependency_names(), "python"));
 }
 
 /// Names on conda and on PyPI differ, so only the metadata that a package installs tells what it provides.

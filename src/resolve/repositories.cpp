@@ -16,16 +16,23 @@ struct Codename {
     const char* version;
 };
 
-constexpr std::array codenames = std::to_array<Codename>({{"debian", "bullseye", "11"}, {"debian", "bookworm", "12"}, {"debian", "trixie", "13"},
-    {"ubuntu", "focal", "20.04"}, {"ubuntu", "jammy", "22.04"}, {"ubuntu", "noble", "24.04"}, {"ubuntu", "resolute", "26.04"}});
+constexpr std::array codenames = std::to_array<Codename>({{"debian", "bullseye", "11"},
+                                                          {"debian", "bookworm", "12"},
+                                                          {"debian", "trixie", "13"},
+                                                          {"ubuntu", "focal", "20.04"},
+                                                          {"ubuntu", "jammy", "22.04"},
+                                                          {"ubuntu", "noble", "24.04"},
+                                                          {"ubuntu", "resolute", "26.04"}});
 
-/// For a repository that names no key: what the base trusts, and for a distribution's own, this machine's keyring of it.
+/// For a repository that names no key: what the base trusts, and for a distribution's own, this machine's keyring of
+/// it.
 Strings default_keys(const Repository& repo, const SystemFiles& base, bool is_deb) {
     Strings keys = is_deb ? deb::trusted_keys(base) : Strings();
     for (const auto& file : is_deb ? Strings() : base.list("etc/pki/rpm-gpg")) {
         keys.push_back(base.read(file));
     }
-    if (const auto distribution = cut(repo.location.source, "-").first; distribution == "debian" || distribution == "ubuntu") {
+    if (const auto distribution = cut(repo.location.source, "-").first;
+        distribution == "debian" || distribution == "ubuntu") {
         const std::string keyring = fmt::format("/usr/share/keyrings/{}-archive-keyring.gpg", distribution);
         keys.push_back(base.locate(keyring) || !fs::exists(keyring) ? base.read(keyring) : read_file(keyring));
     }
@@ -45,7 +52,8 @@ void use_source_names(Repository& repo, const Sources& sources) {
 
 } // namespace
 
-std::vector<distro::BaseRepository> repositories_for(const SystemRequests& requests, const SystemFiles& base, const Platform& platform, const Sources& sources) {
+std::vector<distro::BaseRepository> repositories_for(const SystemRequests& requests, const SystemFiles& base,
+                                                     const Platform& platform, const Sources& sources) {
     std::vector<distro::BaseRepository> repos;
     for (Repository repo : requests.repos) {
         use_source_names(repo, sources);
@@ -58,9 +66,11 @@ std::vector<distro::BaseRepository> repositories_for(const SystemRequests& reque
         // Only the recipe can waive a signature.
         repo.repository.is_unsigned = false;
         const auto is_same = [&](const distro::BaseRepository& other) {
-            return other.repository.location == repo.repository.location && other.repository.suite == repo.repository.suite;
+            return other.repository.location == repo.repository.location &&
+                   other.repository.suite == repo.repository.suite;
         };
-        if (const auto same = std::ranges::find_if(repos.begin(), repos.begin() + static_cast<ptrdiff_t>(own), is_same); std::cmp_less(same - repos.begin(), own)) {
+        if (const auto same = std::ranges::find_if(repos.begin(), repos.begin() + static_cast<ptrdiff_t>(own), is_same);
+            std::cmp_less(same - repos.begin(), own)) {
             same->repository.components.append_range(repo.repository.components);
             sort_unique(same->repository.components);
         } else {
@@ -72,7 +82,8 @@ std::vector<distro::BaseRepository> repositories_for(const SystemRequests& reque
 
 std::string identity_of(const distro::BaseRepository& repo) {
     const Repository& own = repo.repository;
-    Strings parts{own.location.text(), own.suite, join(own.components, " "), fmt::format("{} {} {}", own.priority, own.is_unsigned, own.ignores_modules)};
+    Strings parts{own.location.text(), own.suite, join(own.components, " "),
+                  fmt::format("{} {} {}", own.priority, own.is_unsigned, own.ignores_modules)};
     for (const auto* locations : {&own.mirrors, &own.keys}) {
         for (const auto& location : *locations) {
             parts.push_back(location.text());

@@ -8,7 +8,8 @@
 namespace rigup {
 
 /// The recipe's and the toolkits' repositories, then the base's others, under their sources' names where they have any.
-std::vector<distro::BaseRepository> repositories_for(const SystemRequests& requests, const SystemFiles& base, const Platform& platform, const Sources& sources);
+std::vector<distro::BaseRepository> repositories_for(const SystemRequests& requests, const SystemFiles& base,
+                                                     const Platform& platform, const Sources& sources);
 
 /// The same for repositories that give the same index.
 std::string identity_of(const distro::BaseRepository& repo);

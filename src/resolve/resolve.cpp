@@ -4,10 +4,10 @@
 #include "base/url.hpp"
 #include "lock/queries.hpp"
 #include "resolve/python_packages.hpp"
+#include "resolve/system_packages.hpp"
 #include "rootfs/base_image.hpp"
 #include "sources/archive/redist.hpp"
 #include "sources/conda/resolve.hpp"
-#include "resolve/system_packages.hpp"
 
 namespace rigup {
 namespace {
@@ -85,12 +85,13 @@ class ProjectResolver {
 public:
     ProjectResolver(std::vector<Job>& jobs, Fetcher& fetcher, HelperPrograms& helpers, const Variables& variables)
         : jobs_(jobs), fetcher_(fetcher), variables_(variables), helpers_(helpers), redist_(fetcher.documents()),
-          measurer_(fetcher), system_(fetcher, helpers, redist_, measurer_, variables), uv_(fetcher.cache(), helpers_, variables) {}
+          measurer_(fetcher), system_(fetcher, helpers, redist_, measurer_, variables),
+          uv_(fetcher.cache(), helpers_, variables) {}
 
     void run() {
         for_each_job([&](Job& job) {
             resolve_base(job);
-resolve_system(job);
+            resolve_system(job);
             resolve_conda(job);
             resolve_archives(job);
             measurer_.complete(job.result.packages, job.previous.packages);
@@ -147,12 +148,12 @@ private:
     }
 
     void resolve_system(Job& job) {
-    if (const std::string glibc = wants_system_packages(job.recipe) ? system_.resolve(job) : ""; !glibc.empty()) {
-        job.requests = plan_requests(job.recipe, glibc);
+        if (const std::string glibc = wants_system_packages(job.recipe) ? system_.resolve(job) : ""; !glibc.empty()) {
+            job.requests = plan_requests(job.recipe, glibc);
+        }
     }
-}
 
-void resolve_conda(Job& job) {
+    void resolve_conda(Job& job) {
         const Strings& channels = job.recipe.conda.channels;
         const conda::Request request{.platform = job.recipe.platform,
                                      .channels = channels.empty() ? Strings{"conda-forge"} : channels,
@@ -161,7 +162,8 @@ void resolve_conda(Job& job) {
                                      .virtual_packages = job.requests.virtual_packages,
                                      .pinned = job.pinned({Artifact::Kind::conda})};
         // Variants that differ only in their wheels or variables share one solve.
-        job.result.packages.append_range(solutions_.get(request.key(), [&] { return conda::resolve(request, helpers_.channels()); }));
+        job.result.packages.append_range(
+            solutions_.get(request.key(), [&] { return conda::resolve(request, helpers_.channels()); }));
         job.result.requested.merge(conda::requested_names(request));
     }
 

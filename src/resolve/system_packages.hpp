@@ -13,7 +13,8 @@ namespace rigup {
 /// Resolves debs and rpms against what a base has installed. Each repository is read once. Safe from any thread.
 class SystemPackages : Immovable {
 public:
-    SystemPackages(Fetcher& fetcher, HelperPrograms& helpers, archives::Redist& redist, Measurer& measurer, const Variables& variables);
+    SystemPackages(Fetcher& fetcher, HelperPrograms& helpers, archives::Redist& redist, Measurer& measurer,
+                   const Variables& variables);
 
     /// `job` has its base pinned already. Returns the glibc of a root that has no base to tell it.
     std::string resolve(Job& job);

@@ -61,15 +61,19 @@ size_t first_id_argument(uint32_t call) {
 
 std::vector<sock_filter> filter_program() {
     std::vector<sock_filter> program;
-    const auto load = [&](size_t offset) { program.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<uint32_t>(offset)}); };
-    const auto skip = [&](uint32_t value, uint8_t if_equal, uint8_t otherwise) { program.push_back({BPF_JMP | BPF_JEQ | BPF_K, if_equal, otherwise, value}); };
+    const auto load = [&](size_t offset) {
+        program.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<uint32_t>(offset)});
+    };
+    const auto skip = [&](uint32_t value, uint8_t if_equal, uint8_t otherwise) {
+        program.push_back({BPF_JMP | BPF_JEQ | BPF_K, if_equal, otherwise, value});
+    };
     const auto give = [&](uint32_t verdict) { program.push_back({BPF_RET | BPF_K, 0, 0, verdict}); };
     load(offsetof(seccomp_data, arch));
     skip(own_architecture, 1, 0);
     give(SECCOMP_RET_ALLOW);
     load(offsetof(seccomp_data, nr));
-    for (const uint32_t call : {SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid, SYS_setgroups,
-                                SYS_fsync, SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_sync_file_range}) {
+    for (const uint32_t call : {SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,
+                                SYS_setgroups, SYS_fsync, SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_sync_file_range}) {
         skip(call, 0, 1);
         give(succeed);
     }
@@ -119,7 +123,8 @@ File Pretence::file_named_in(const Call& call) const {
     std::array<char, PATH_MAX> name{};
     if (number != SYS_fchown) {
         const File memory = File::read_only(process / "mem");
-        std::ignore = pread(memory.descriptor(), name.data(), name.size() - 1, static_cast<off_t>(arguments[first_id_argument(number) - 1]));
+        std::ignore = pread(memory.descriptor(), name.data(), name.size() - 1,
+                            static_cast<off_t>(arguments[first_id_argument(number) - 1]));
     }
     if (name.front() == '\0') {
         return File::open(start, O_PATH);
@@ -127,7 +132,8 @@ File Pretence::file_named_in(const Call& call) const {
     const std::string path = name.front() == '/' ? name.data() : join_path(link_at(start), name.data());
     const bool follows = number == SYS_fchownat ? (arguments[4] & AT_SYMLINK_NOFOLLOW) == 0 : number == chown_call;
     const auto target_of = [&](const std::string& place) { return link_at(root_ / place); };
-    const std::string place = follows ? resolve_in_root(path, target_of) : join_path(resolve_in_root(parent_of(path), target_of), name_of(path));
+    const std::string place = follows ? resolve_in_root(path, target_of)
+                                      : join_path(resolve_in_root(parent_of(path), target_of), name_of(path));
     return File::open(root_ / place, O_PATH | O_NOFOLLOW);
 }
 
@@ -141,7 +147,8 @@ void Pretence::answer_next(const File& listener) {
         const FileStatus status = file.status();
         Given& given = given_[{status.device, status.inode}];
         const size_t first = first_id_argument(call.data.nr);
-        for (const auto& [id, argument] : {std::pair(&given.owner.uid, first), std::pair(&given.owner.gid, first + 1)}) {
+        for (const auto& [id, argument] :
+             {std::pair(&given.owner.uid, first), std::pair(&given.owner.gid, first + 1)}) {
             const auto wanted = static_cast<uint32_t>(call.data.args[argument]);
             *id = wanted == unchanged_id ? *id : wanted;
         }
@@ -156,7 +163,7 @@ void Pretence::answer_next(const File& listener) {
 
 Outcome Pretence::run(const Command& command) {
     std::promise<File> installed;
-auto promised = installed.get_future();
+    auto promised = installed.get_future();
     Pipe running;
     auto outcome = std::async(std::launch::async, [&] {
         const File until_the_end = std::move(running.writer);

@@ -8,7 +8,8 @@ bool Installables::is_replaced(std::string_view name) const {
 }
 
 std::unique_ptr<Installer> installer_for(const Installables& installables) {
-    return (installables.packages.front().artifact->kind == Artifact::Kind::deb ? dpkg_installer : rpm_installer)(installables);
+    return (installables.packages.front().artifact->kind == Artifact::Kind::deb ? dpkg_installer
+                                                                                : rpm_installer)(installables);
 }
 
 } // namespace rigup

@@ -14,7 +14,8 @@ namespace {
 constexpr uint64_t largest_linker_script = 4 * kibibyte;
 
 bool may_be_linker_script(const Node& node) {
-    return node.entry != nullptr && node.entry->content.size < largest_linker_script && (node.path.ends_with(".so") || node.path.ends_with(".a"));
+    return node.entry != nullptr && node.entry->content.size < largest_linker_script &&
+           (node.path.ends_with(".so") || node.path.ends_with(".a"));
 }
 
 /// The linker seeks a bare name beside the script and in the sysroot's folders; a path may lead it to the host.
@@ -53,11 +54,13 @@ void add_conda_sysroot(std::span<const StoredPackage> packages, const Platform& 
 } // namespace
 
 bool is_conda_sysroot_part(const Artifact& package, const Platform& platform) {
-    return package.kind == Artifact::Kind::conda && (package.name == fmt::format("sysroot_{}", platform.conda_subdir) ||
-                                                     package.name == fmt::format("kernel-headers_{}", platform.conda_subdir));
+    return package.kind == Artifact::Kind::conda &&
+           (package.name == fmt::format("sysroot_{}", platform.conda_subdir) ||
+            package.name == fmt::format("kernel-headers_{}", platform.conda_subdir));
 }
 
-Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, BaseImage* base, const StoredPackage* base_files) {
+Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, BaseImage* base,
+                  const StoredPackage* base_files) {
     RootTree root(base != nullptr ? base->index() : RootIndex());
     if (!packages.empty() && packages.front().artifact->is_system_package()) {
         const Installables installables{toolchain, packages, base != nullptr ? base->system_files() : SystemFiles()};
@@ -74,7 +77,8 @@ Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> pac
     add_sysroot_settings(toolchain.platform, root);
 
     std::unordered_map<std::string_view, const Entry*> base_entries;
-    for (const auto& entry : base_files != nullptr ? std::span(base_files->package.entries) : std::span<const Entry>()) {
+    for (const auto& entry :
+         base_files != nullptr ? std::span(base_files->package.entries) : std::span<const Entry>()) {
         base_entries.emplace(entry.path, &entry);
     }
     Tree tree;
@@ -85,7 +89,8 @@ Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> pac
             tree.nodes.push_back(changed->second);
         } else {
             const Entry* stored = entry.kind == EntryKind::file ? base_entries.at(path) : nullptr;
-            tree.nodes.push_back({path, entry.kind, entry.mode, stored != nullptr ? stored->mtime : 0, entry.link_target, base_files, stored});
+            tree.nodes.push_back({path, entry.kind, entry.mode, stored != nullptr ? stored->mtime : 0,
+                                  entry.link_target, base_files, stored});
         }
         Node& node = tree.nodes.back();
         node.mode = prefix_mode(node.mode);

@@ -10,6 +10,7 @@ bool is_conda_sysroot_part(const Artifact& package, const Platform& platform);
 
 /// A root to compile against, which works wherever its folder is moved. `packages` are in installation order: debs,
 /// rpms or parts of conda's sysroot. `base` and `base_files` may be null. Points into both and into the packages.
-Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, BaseImage* base, const StoredPackage* base_files);
+Tree sysroot_tree(const Toolchain& toolchain, std::span<const StoredPackage> packages, BaseImage* base,
+                  const StoredPackage* base_files);
 
 } // namespace rigup

@@ -117,10 +117,10 @@ void request_cuda(const Recipe& recipe, Requests& requests) {
     known_release(recipe);
     cuda_architecture_variables(recipe);
     if (is_distribution_source(recipe.cuda.from)) {
-    packages_of(recipe);
-    return;
-}
-const Version version(written.text);
+        packages_of(recipe);
+        return;
+    }
+    const Version version(written.text);
     const bool is_in_conda = version >= Version(oldest_cuda_in_conda);
     const bool is_in_redist =
         version >= Version(oldest_cuda_in_redist) || Version(oldest_cuda_in_redist).starts_with(version);
@@ -131,8 +131,9 @@ const Version version(written.text);
         request_from_nvidia(recipe, requests);
     } else {
         throw written.origin.error("CUDA {} can't come from {}", written.text, from)
-            .with_hint(fmt::format("`cuda.from: conda` has {} and newer, `cuda.from: nvidia` {} and newer, and `dnf` and `apt` have all",
-                                   oldest_cuda_in_conda, oldest_cuda_in_redist));
+            .with_hint(fmt::format(
+                "`cuda.from: conda` has {} and newer, `cuda.from: nvidia` {} and newer, and `dnf` and `apt` have all",
+                oldest_cuda_in_conda, oldest_cuda_in_redist));
     }
 }
 

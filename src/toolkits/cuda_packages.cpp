@@ -30,20 +30,20 @@ const CudaComponent* component_named(std::string_view word) {
 }
 
 CudaPackage::CudaPackage(const Written& written) : reason(written) {
-        const size_t end = std::min(written.text.find_first_of(" =<>"), written.text.size());
-        typed = replace_all(written.text.substr(0, end), "_", "-");
-        range = version_range({std::string(trim(written.text.substr(end), " =")), written.key, written.origin});
-        std::string_view name = typed;
-        std::ignore = consume(name, "cuda-") || consume(name, "lib");
-        for (const std::string_view ending : {"-dev", "-devel", "-static"}) {
-            if (name.ends_with(ending)) {
-                name.remove_suffix(ending.size());
-                suffix = ending == "-static" ? "-static" : "-dev";
-            }
+    const size_t end = std::min(written.text.find_first_of(" =<>"), written.text.size());
+    typed = replace_all(written.text.substr(0, end), "_", "-");
+    range = version_range({std::string(trim(written.text.substr(end), " =")), written.key, written.origin});
+    std::string_view name = typed;
+    std::ignore = consume(name, "cuda-") || consume(name, "lib");
+    for (const std::string_view ending : {"-dev", "-devel", "-static"}) {
+        if (name.ends_with(ending)) {
+            name.remove_suffix(ending.size());
+            suffix = ending == "-static" ? "-static" : "-dev";
         }
-        word = name;
-        component = component_named(word);
     }
+    word = name;
+    component = component_named(word);
+}
 
 std::vector<CudaPackage> packages_of(const Recipe& recipe) {
     WrittenList words = recipe.cuda.packages;
@@ -69,7 +69,8 @@ std::vector<CudaPackage> packages_of(const Recipe& recipe) {
             throw package.reason.origin.error("CUDA has no package `{}`", package.typed)
                 .with_hint((near.empty() ? "" : near + " ") + "The packages are " + join(known, ", "));
         }
-        if (package.range != "*" && (package.component == nullptr || package.component->form != CudaComponent::Form::product)) {
+        if (package.range != "*" &&
+            (package.component == nullptr || package.component->form != CudaComponent::Form::product)) {
             throw package.reason.origin.error("`{}` takes its version from `cuda.version`", package.typed);
         }
     }

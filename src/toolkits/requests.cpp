@@ -2,9 +2,9 @@
 
 #include "base/version.hpp"
 #include "toolkits/cuda.hpp"
+#include "toolkits/rocm.hpp"
 #include "toolkits/torch.hpp"
 #include "toolkits/versions.hpp"
-#include "toolkits/rocm.hpp"
 
 namespace rigup {
 namespace {
@@ -58,7 +58,8 @@ void request_gcc(const Recipe& recipe, Requests& requests) {
 } // namespace
 
 Wanted conda_sysroot(const Recipe& recipe, const std::string& glibc) {
-    return {fmt::format("sysroot_{} <={}", recipe.platform.conda_subdir, glibc), recipe.glibc ? recipe.glibc : Written{glibc, "glibc"}};
+    return {fmt::format("sysroot_{} <={}", recipe.platform.conda_subdir, glibc),
+            recipe.glibc ? recipe.glibc : Written{glibc, "glibc"}};
 }
 
 bool provides_gcc(const Recipe& recipe) {
@@ -84,13 +85,13 @@ Requests plan_requests(const Recipe& recipe, const std::string& base_glibc) {
         request_cuda(recipe, requests);
     }
     if (recipe.rocm.version) {
-    request_rocm(recipe, requests);
-}
-// A recipe that says nothing else is for `rigup sysroot`.
-if (recipe.glibc && recipe.platform.is_linux() && recipe.lock_inputs().size() == 1) {
-    requests.conda.push_back(conda_sysroot(recipe, requests.glibc));
-}
-if (provides_gcc(recipe)) {
+        request_rocm(recipe, requests);
+    }
+    // A recipe that says nothing else is for `rigup sysroot`.
+    if (recipe.glibc && recipe.platform.is_linux() && recipe.lock_inputs().size() == 1) {
+        requests.conda.push_back(conda_sysroot(recipe, requests.glibc));
+    }
+    if (provides_gcc(recipe)) {
         request_gcc(recipe, requests);
     }
     if (recipe.torch.version) {

@@ -13,28 +13,35 @@ constexpr int newest_toolset = 16;
 constexpr int oldest_toolset = 7;
 
 /// A build needs no kernel driver, and a container can't load one.
-constexpr std::array kernel_drivers{"cuda-drivers*",  "nvidia-driver*", "nvidia-dkms*", "nvidia-kmod*", "nvidia-kernel*",
-                                    "nvidia-open*",   "kmod-nvidia*",   "amdgpu-dkms*", "rock-dkms*"};
+constexpr std::array kernel_drivers{"cuda-drivers*", "nvidia-driver*", "nvidia-dkms*", "nvidia-kmod*", "nvidia-kernel*",
+                                    "nvidia-open*",  "kmod-nvidia*",   "amdgpu-dkms*", "rock-dkms*"};
 
 /// The first key that asks for debs, or for rpms.
 Written asking_for(const Recipe& recipe, PackageFormat format) {
     const std::string_view tool = format == PackageFormat::deb ? "apt" : "dnf";
     const WrittenList& packages = (format == PackageFormat::deb ? recipe.apt : recipe.dnf).packages;
-    return !packages.empty() ? packages.front() : recipe.cuda.from.text == tool ? recipe.cuda.from : recipe.rocm.from.text == tool ? recipe.rocm.from : Written();
+    return !packages.empty()               ? packages.front()
+           : recipe.cuda.from.text == tool ? recipe.cuda.from
+           : recipe.rocm.from.text == tool ? recipe.rocm.from
+                                           : Written();
 }
 
 PackageFormat format_for(const Recipe& recipe, const Distribution& distribution) {
     const Written debs = asking_for(recipe, PackageFormat::deb);
     const Written rpms = asking_for(recipe, PackageFormat::rpm);
     if (const Written& wrong = distribution.format == PackageFormat::deb ? rpms : debs; distribution.format && wrong) {
-        throw wrong.origin.error("`{}: {}` does not suit the base, whose packages are {}", wrong.key, wrong.text, distribution.format == PackageFormat::deb ? "debs" : "rpms")
+        throw wrong.origin
+            .error("`{}: {}` does not suit the base, whose packages are {}", wrong.key, wrong.text,
+                   distribution.format == PackageFormat::deb ? "debs" : "rpms")
             .with_hint(distribution.format == PackageFormat::deb ? "use `apt`" : "use `dnf`");
     }
     if (debs && rpms) {
-        throw Error("{} and {} can't be in one toolchain", debs.describe(), rpms.describe()).with_hint("use either apt or dnf");
+        throw Error("{} and {} can't be in one toolchain", debs.describe(), rpms.describe())
+            .with_hint("use either apt or dnf");
     }
     // AMD's rpms are the builds that need the oldest glibc.
-    return distribution.format.value_or(debs || (!rpms && !recipe.apt.repos.empty()) ? PackageFormat::deb : PackageFormat::rpm);
+    return distribution.format.value_or(debs || (!rpms && !recipe.apt.repos.empty()) ? PackageFormat::deb
+                                                                                     : PackageFormat::rpm);
 }
 
 void request_toolset(const Recipe& recipe, const Distribution& distribution, SystemRequests& requests) {
@@ -45,7 +52,9 @@ void request_toolset(const Recipe& recipe, const Distribution& distribution, Sys
     Strings packages;
     for (int major = newest_toolset; major >= oldest_toolset; --major) {
         if (accepted.matches(std::to_string(major))) {
-            packages.push_back(requests.is_deb() ? fmt::format("g++-{}", major) : fmt::format("gcc-toolset-{0}-gcc-c++ | devtoolset-{0}-gcc-c++", major));
+            packages.push_back(requests.is_deb()
+                                   ? fmt::format("g++-{}", major)
+                                   : fmt::format("gcc-toolset-{0}-gcc-c++ | devtoolset-{0}-gcc-c++", major));
         }
     }
     requests.specs.push_back({join(packages, " | "), recipe.gcc});
@@ -55,8 +64,9 @@ void request_toolset(const Recipe& recipe, const Distribution& distribution, Sys
 
 bool wants_system_packages(const Recipe& recipe) {
     const bool wants_root = recipe.is_from_scratch && !recipe.apt.repos.empty();
-    return recipe.platform.is_linux() && (asking_for(recipe, PackageFormat::deb) || asking_for(recipe, PackageFormat::rpm) || wants_root ||
-                                          recipe.gcc.text == "toolset" || (recipe.rocm.version && recipe.rocm.from.text != "conda"));
+    return recipe.platform.is_linux() &&
+           (asking_for(recipe, PackageFormat::deb) || asking_for(recipe, PackageFormat::rpm) || wants_root ||
+            recipe.gcc.text == "toolset" || (recipe.rocm.version && recipe.rocm.from.text != "conda"));
 }
 
 SystemRequests plan_system_requests(const Recipe& recipe, const Distribution& distribution) {
@@ -82,7 +92,8 @@ SystemRequests plan_system_requests(const Recipe& recipe, const Distribution& di
 }
 
 std::string toolset_compiler(std::string_view package) {
-    return package.starts_with("g++") ? fmt::format("usr/bin/{}", package) : fmt::format("opt/rh/{}/root/usr/bin/g++", cut(package, "-gcc-c++").first);
+    return package.starts_with("g++") ? fmt::format("usr/bin/{}", package)
+                                      : fmt::format("opt/rh/{}/root/usr/bin/g++", cut(package, "-gcc-c++").first);
 }
 
 } // namespace rigup

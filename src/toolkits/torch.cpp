@@ -9,7 +9,8 @@ namespace {
 
 Strings rocm_backends(const Written& rocm) {
     if (rocm.text == "system") {
-        throw rocm.origin.error("with `rocm.version: system`, torch needs its `backend`").with_hint("write one as rocm6.2");
+        throw rocm.origin.error("with `rocm.version: system`, torch needs its `backend`")
+            .with_hint("write one as rocm6.2");
     }
     const Version toolkit(rocm.text);
     Strings backends;
@@ -58,10 +59,10 @@ Strings acceptable_torch_backends(const Recipe& recipe) {
         return {std::string(local)};
     }
     if (recipe.rocm.version) {
-    return rocm_backends(recipe.rocm.version);
-}
-if (!recipe.cuda.version) {
-return {"cpu"};
+        return rocm_backends(recipe.rocm.version);
+    }
+    if (!recipe.cuda.version) {
+        return {"cpu"};
     }
     const Version cuda(recipe.cuda.version.text);
     Strings backends;
@@ -72,7 +73,8 @@ return {"cpu"};
 }
 
 Strings known_torch_backends() {
-    return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm5.1.1 rocm5.2 rocm5.3 rocm5.4.2 rocm5.5 rocm5.6 rocm5.7 rocm6.0 rocm6.1 rocm6.2 "
+    return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm5.1.1 rocm5.2 "
+                 "rocm5.3 rocm5.4.2 rocm5.5 rocm5.6 rocm5.7 rocm6.0 rocm6.1 rocm6.2 "
                  "rocm6.2.4 rocm6.3 rocm6.4 rocm7.0 rocm7.1 rocm7.2",
                  " ");
 }

@@ -9,39 +9,39 @@ namespace rigup::rpm {
 namespace {
 
 struct SqliteCalls {
-SqliteCalls() {
-const SharedLibrary library("libsqlite3.so.0");
-library.find(bind_blob64, "sqlite3_bind_blob64");
-library.find(close, "sqlite3_close");
-library.find(column_blob, "sqlite3_column_blob");
-library.find(column_bytes, "sqlite3_column_bytes");
-library.find(column_count, "sqlite3_column_count");
-library.find(db_config, "sqlite3_db_config");
-library.find(errmsg, "sqlite3_errmsg");
-library.find(errstr, "sqlite3_errstr");
-library.find(finalize, "sqlite3_finalize");
-library.find(open_v2, "sqlite3_open_v2");
-library.find(prepare_v2, "sqlite3_prepare_v2");
-library.find(step, "sqlite3_step");
-}
+    SqliteCalls() {
+        const SharedLibrary library("libsqlite3.so.0");
+        library.find(bind_blob64, "sqlite3_bind_blob64");
+        library.find(close, "sqlite3_close");
+        library.find(column_blob, "sqlite3_column_blob");
+        library.find(column_bytes, "sqlite3_column_bytes");
+        library.find(column_count, "sqlite3_column_count");
+        library.find(db_config, "sqlite3_db_config");
+        library.find(errmsg, "sqlite3_errmsg");
+        library.find(errstr, "sqlite3_errstr");
+        library.find(finalize, "sqlite3_finalize");
+        library.find(open_v2, "sqlite3_open_v2");
+        library.find(prepare_v2, "sqlite3_prepare_v2");
+        library.find(step, "sqlite3_step");
+    }
 
-decltype(&sqlite3_bind_blob64) bind_blob64 = nullptr;
-decltype(&sqlite3_close) close = nullptr;
-decltype(&sqlite3_column_blob) column_blob = nullptr;
-decltype(&sqlite3_column_bytes) column_bytes = nullptr;
-decltype(&sqlite3_column_count) column_count = nullptr;
-decltype(&sqlite3_db_config) db_config = nullptr;
-decltype(&sqlite3_errmsg) errmsg = nullptr;
-decltype(&sqlite3_errstr) errstr = nullptr;
-decltype(&sqlite3_finalize) finalize = nullptr;
-decltype(&sqlite3_open_v2) open_v2 = nullptr;
-decltype(&sqlite3_prepare_v2) prepare_v2 = nullptr;
-decltype(&sqlite3_step) step = nullptr;
+    decltype(&sqlite3_bind_blob64) bind_blob64 = nullptr;
+    decltype(&sqlite3_close) close = nullptr;
+    decltype(&sqlite3_column_blob) column_blob = nullptr;
+    decltype(&sqlite3_column_bytes) column_bytes = nullptr;
+    decltype(&sqlite3_column_count) column_count = nullptr;
+    decltype(&sqlite3_db_config) db_config = nullptr;
+    decltype(&sqlite3_errmsg) errmsg = nullptr;
+    decltype(&sqlite3_errstr) errstr = nullptr;
+    decltype(&sqlite3_finalize) finalize = nullptr;
+    decltype(&sqlite3_open_v2) open_v2 = nullptr;
+    decltype(&sqlite3_prepare_v2) prepare_v2 = nullptr;
+    decltype(&sqlite3_step) step = nullptr;
 };
 
 const SqliteCalls& sqlite() {
-static const SqliteCalls calls;
-return calls;
+    static const SqliteCalls calls;
+    return calls;
 }
 
 } // namespace
@@ -59,6 +59,7 @@ SqliteFile::SqliteFile(const fs::path& path, Access access) {
     sqlite().db_config(connection_, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library
 SqliteFile::~SqliteFile() {
     sqlite().close(connection_);
 }
