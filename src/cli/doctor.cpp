@@ -31,14 +31,9 @@ private:
     host::Findings findings_;
 };
 
-host::Findings examine_recipe(Session& session, host::Needs& needs) {
-    try {
-        session.project();
-    } catch (const Error& error) {
-        if (std::string_view(error.what()).starts_with("there is no rigup.yaml")) {
-            return {{"recipe", host::Finding::Level::ok, "none here, so only the machine is checked"}};
-        }
-        throw;
+host::Findings examine_recipe(Session& session, const Arguments& arguments, host::Needs& needs) {
+    if (arguments.value("--file").empty() && !Project::nearest_file()) {
+        return {{"recipe", host::Finding::Level::ok, "none here, so only the machine is checked"}};
     }
     std::vector<host::Needs::Variant> variants;
     for (const Recipe* recipe : session.selection().all(session.project())) {
@@ -99,7 +94,7 @@ int doctor(Session& session, const Arguments& arguments) {
     Examination examination;
     host::Needs needs;
     Lock lock;
-    examination.run("recipe", "correct the recipe", [&] { return examine_recipe(session, needs); });
+    examination.run("recipe", "correct the recipe", [&] { return examine_recipe(session, arguments, needs); });
     if (!needs.variants.empty()) {
         examination.run("lock", "run `rigup lock`", [&] { return examine_lock(session, arguments, lock, needs); });
     }

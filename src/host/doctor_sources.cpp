@@ -7,6 +7,7 @@
 #include "provision/remote_cache.hpp"
 #include "sources/conda/channels.hpp"
 #include "toolkits/requests.hpp"
+#include "toolkits/torch.hpp"
 
 #include <condition_variable>
 #include <thread>
@@ -76,8 +77,7 @@ void add_recipe_sources(const Recipe& recipe, Http& http, Probes& probes) {
             add(sources.named(index));
         }
     }
-    const bool prefers_pytorch = sources.is_named("pytorch") || !sources.is_named("pypi");
-    if (recipe.torch.version && (recipe.torch.from ? recipe.torch.from.text == "pytorch" : prefers_pytorch)) {
+    if (recipe.torch.version && !torch_comes_from_pypi(recipe, std::bind_front(&Sources::is_named, &sources))) {
         add({"pytorch"});
     }
     for (const auto& archive : recipe.archives) {

@@ -1,7 +1,7 @@
 #include "import/recipe_text.hpp"
 
 #include "import/partial.hpp"
-#include "recipe/reader.hpp"
+#include "recipe/project.hpp"
 #include "recipe/schema.hpp"
 
 namespace rigup::importing {
@@ -207,25 +207,7 @@ std::string recipe_text(const Outline& outline, const Origin& source) {
 std::vector<Recipe> load_recipe_text(std::string_view text, const fs::path& file) {
     Yaml whole = Yaml::parse(text, file);
     normalize_recipe(whole);
-    const auto targets = expand_matrix(whole);
-    const Strings keys = matrix_keys(targets);
-    const auto without = [](Yaml recipe, std::string_view unwanted) {
-        std::erase_if(recipe.items, [&](const Yaml& item) { return is_among(item.key, unwanted); });
-        return recipe;
-    };
-    const Yaml common = without(whole, "when matrix");
-    const Variables variables;
-    std::vector<Recipe> recipes;
-    for (const auto& target : targets) {
-        Yaml merged = common;
-        for (const auto& conditional : whole["when"].items) {
-            if (applies_to(conditional, target, keys)) {
-                merge_recipe(merged, without(conditional, "platform matrix"));
-            }
-        }
-        recipes.push_back(RecipeReader(target, keys, variables, file.parent_path()).read(merged));
-    }
-    return recipes;
+    return Project::expand(file, std::move(whole), {}, {}).recipes;
 }
 
 } // namespace rigup::importing

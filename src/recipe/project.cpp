@@ -12,20 +12,6 @@ namespace {
 constexpr size_t most_extended_files = 64;
 constexpr uint64_t largest_project = 256 * mebibyte;
 
-fs::path nearest_recipe() {
-    for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
-        for (const char* name : {"rigup.yaml", "rigup.yml"}) {
-            if (fs::exists(folder / name)) {
-                return folder / name;
-            }
-        }
-        if (!folder.has_relative_path()) {
-            throw Error("there is no rigup.yaml in {} or above it", fs::current_path().string())
-                .with_hint("`rigup init` writes one, and -f names another file");
-        }
-    }
-}
-
 /// Merges a recipe and all that it extends, each file once, parents first.
 class Ancestry {
 public:
@@ -77,10 +63,32 @@ Error no_single_variant(Error error, const std::vector<const Recipe*>& recipes, 
 
 } // namespace
 
+std::optional<fs::path> Project::nearest_file() {
+    for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+        for (const char* name : {"rigup.yaml", "rigup.yml"}) {
+            if (fs::exists(folder / name)) {
+                return folder / name;
+            }
+        }
+        if (!folder.has_relative_path()) {
+            return std::nullopt;
+        }
+    }
+}
+
 Project Project::load(const std::string& name, const Strings& overrides, const Variables& variables) {
+    const std::optional<fs::path> chosen = name.empty() ? nearest_file() : name;
+    if (!chosen) {
+        throw Error("there is no rigup.yaml in {} or above it", fs::current_path().string())
+            .with_hint("`rigup init` writes one, and -f names another file");
+    }
     Ancestry ancestry;
-    Project project{.file = ancestry.add(name.empty() ? nearest_recipe().string() : name, fs::current_path(), {})};
-    Yaml common = ancestry.take();
+    const fs::path file = ancestry.add(*chosen, fs::current_path(), {});
+    return expand(file, ancestry.take(), overrides, variables);
+}
+
+Project Project::expand(const fs::path& file, Yaml common, const Strings& overrides, const Variables& variables) {
+    Project project{.file = file};
     const auto apply_overrides = [&](Yaml& recipe) {
         for (const auto& assignment : overrides) {
             override_key(recipe, assignment);

@@ -14,6 +14,11 @@ struct Project {
     /// `name` is a file, a shipped recipe, or empty for the nearest rigup.yaml. `overrides` are those of --set.
     static Project load(const std::string& name, const Strings& overrides, const Variables& variables);
 
+    /// From a normalized recipe that has been merged with those it extends.
+    static Project expand(const fs::path& file, Yaml common, const Strings& overrides, const Variables& variables);
+    /// The rigup.yaml in the current folder or the nearest above it.
+    static std::optional<fs::path> nearest_file();
+
     fs::path lock_file() const { return fs::path(file).replace_extension(".lock"); }
     StringMap addresses() const;
 };

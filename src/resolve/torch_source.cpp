@@ -102,11 +102,6 @@ std::pair<std::string, std::string> choose_build(const Job& job, const wheel::Ta
     throw no_such_torch(job, target, pages);
 }
 
-bool comes_from_pypi(const Recipe& recipe, const Sources& sources) {
-    return recipe.torch.from ? recipe.torch.from.text == "pypi"
-                             : sources.is_named("pypi") && !sources.is_named("pytorch");
-}
-
 /// PyPI's torch does not say its backend, but depends on that CUDA's runtime.
 std::string backend_of_pypi_torch(const Toolchain& toolchain, const Artifact& torch) {
     if (torch.version.contains('+')) {
@@ -132,7 +127,7 @@ void request_torch(Job& job, wheel::Request& request, wheel::Pages& pages) {
             {is_bare_version ? fmt::format("{}=={}.*", name, version) : companion.text, companion});
         projects.push_back(wheel::project_of(companion.text));
     }
-    if (comes_from_pypi(job.recipe, pages.http().sources())) {
+    if (torch_comes_from_pypi(job.recipe, std::bind_front(&Sources::is_named, &pages.http().sources()))) {
         if (torch.channel && torch.channel.text != "stable") {
             throw torch.channel.origin.error("the pypi source has no `{}` channel of torch", torch.channel.text)
                 .with_hint("name a `pytorch` source in rigup's settings, or write `torch.from: pytorch`");

@@ -112,6 +112,10 @@ std::string link_at(const fs::path& path) {
 
 } // namespace
 
+std::string Pretence::resolve(std::string_view path) const {
+    return resolve_in_root(path, [&](const std::string& place) { return link_at(root_ / place); });
+}
+
 File Pretence::file_named_in(const Call& call) const {
     const fs::path process = fmt::format("/proc/{}", call.pid);
     const auto number = static_cast<uint32_t>(call.data.nr);
@@ -131,9 +135,8 @@ File Pretence::file_named_in(const Call& call) const {
     }
     const std::string path = name.front() == '/' ? name.data() : join_path(link_at(start), name.data());
     const bool follows = number == SYS_fchownat ? (arguments[4] & AT_SYMLINK_NOFOLLOW) == 0 : number == chown_call;
-    const auto target_of = [&](const std::string& place) { return link_at(root_ / place); };
-    const std::string place = follows ? resolve_in_root(path, target_of)
-                                      : join_path(resolve_in_root(parent_of(path), target_of), name_of(path));
+
+    const std::string place = follows ? resolve(path) : join_path(resolve(parent_of(path)), name_of(path));
     return File::open(root_ / place, O_PATH | O_NOFOLLOW);
 }
 

@@ -19,6 +19,8 @@ public:
     explicit Pretence(fs::path root) : root_(std::move(root)) {}
 
     Outcome run(const Command& command);
+    /// Follows symlinks inside the root, and returns a path relative to it.
+    std::string resolve(std::string_view path) const;
     /// Nothing for a file that was given to nobody but root.
     std::optional<Owner> owner_of(const FileStatus& file) const;
 

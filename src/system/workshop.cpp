@@ -69,10 +69,7 @@ void Workshop::write(const RootTree& tree, const std::function<bool(const Node&)
 }
 
 void Workshop::write_file(const std::string& path, std::string_view text, uint32_t mode) {
-    const std::string place = resolve_in_root(path, [&](const std::string& part) {
-        std::error_code not_a_link;
-        return fs::read_symlink(root_ / part, not_a_link).string();
-    });
+    const std::string place = pretence_.resolve(path);
     for (std::string_view folder = parent_of(place); !status_of(root_ / folder); folder = parent_of(folder)) {
         pending_modes_.emplace(folder, 0755);
     }

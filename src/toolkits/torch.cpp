@@ -72,6 +72,10 @@ Strings acceptable_torch_backends(const Recipe& recipe) {
     return backends;
 }
 
+bool torch_comes_from_pypi(const Recipe& recipe, const std::function<bool(std::string_view)>& is_named) {
+    return recipe.torch.from ? recipe.torch.from.text == "pypi" : is_named("pypi") && !is_named("pytorch");
+}
+
 Strings known_torch_backends() {
     return split("cpu cu102 cu113 cu116 cu117 cu118 cu121 cu124 cu126 cu128 cu129 cu130 cu132 rocm5.1.1 rocm5.2 "
                  "rocm5.3 rocm5.4.2 rocm5.5 rocm5.6 rocm5.7 rocm6.0 rocm6.1 rocm6.2 "

@@ -10,6 +10,9 @@ void check_torch(const Recipe& recipe);
 /// The backends that would do, best first. Never `cpu` when there is a toolkit, unless the recipe says so.
 Strings acceptable_torch_backends(const Recipe& recipe);
 
+/// `is_named` says whether rigup's own settings name a source.
+bool torch_comes_from_pypi(const Recipe& recipe, const std::function<bool(std::string_view)>& is_named);
+
 /// Where to look when saying which combinations exist.
 Strings known_torch_backends();
 

@@ -1,5 +1,6 @@
 #include "sources/deb/control.hpp"
 
+#include "oci/image.hpp"
 #include "sources/distro/spec.hpp"
 
 #include <array>
@@ -33,7 +34,8 @@ std::vector<Relation> parse_list(std::string_view field) {
 } // namespace
 
 std::string architecture_of(const Platform& platform) {
-    return platform.processor == "aarch64" ? "arm64" : "amd64";
+    // Images took their names from Debian's.
+    return std::string(oci::architecture_of(platform));
 }
 
 std::vector<distro::Dependency> parse_relations(std::string_view field) {
