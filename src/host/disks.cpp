@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <charconv>
+#include <thread>
 
 namespace rigup::host {
 namespace {
@@ -46,10 +47,15 @@ Disk Disk::of(const fs::path& path) {
             .forbids_programs = (disk.f_flags & ST_NOEXEC) != 0};
 }
 
-Disk Disk::settled(const fs::path& path) {
+Disk Disk::settled(const fs::path& path, uint64_t expected_free) {
     const fs::path existing = nearest_existing(path);
     if (fs::is_directory(existing) && access(existing.c_str(), R_OK) == 0) {
         syncfs(File::directory(existing).descriptor());
+    }
+    // xfs frees a removed file's blocks in the background, and no call waits for that.
+    using namespace std::chrono_literals;
+    for (auto waited = 0ms; waited < 3s && of(existing).free < expected_free; waited += 20ms) {
+        std::this_thread::sleep_for(20ms);
     }
     return of(existing);
 }

@@ -17,7 +17,7 @@ struct Disk {
     /// The filesystem that holds `path`, or would hold it.
     static Disk of(const fs::path& path);
     /// The same once it has given back the blocks of removed files, which xfs and btrfs do late.
-    static Disk settled(const fs::path& path);
+    static Disk settled(const fs::path& path, uint64_t expected_free);
 };
 
 /// `path`, or the nearest folder above it that exists.

@@ -159,7 +159,7 @@ void Plan::apply() {
         // Files that are open, compressed or shared free less than their size.
         if (const uint64_t wanted = wanted_free(step.place); step.state == Step::State::not_needed &&
                                                              Disk::of(step.place).free < wanted &&
-                                                             Disk::settled(step.place).free < wanted) {
+                                                             Disk::settled(step.place, wanted).free < wanted) {
             Guard scratch = guard;
             measure(step, scratch);
         }
@@ -170,7 +170,7 @@ void Plan::apply() {
     }
     if (!swap_.new_file.empty()) {
         if (Disk::of(swap_.new_file).free < swap_.room_needed()) {
-            Disk::settled(swap_.new_file);
+            Disk::settled(swap_.new_file, swap_.room_needed());
         }
         add_swap_file(swap_.new_file, swap_.new_file_size);
         reporter_.info("Added {} of swap in {}", format_bytes(swap_.new_file_size), swap_.new_file.native());
