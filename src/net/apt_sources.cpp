@@ -27,8 +27,7 @@ std::vector<AptSource> parse_one_line_sources(std::string_view text) {
                                .suite = words[1],
                                .components = {words.begin() + 2, words.end()},
                                .architectures = split(options["arch"], ","),
-                               .signed_by = options["signed-by"],
-                               .is_trusted = options["trusted"] == "yes"});
+                               .signed_by = options["signed-by"]});
         }
     }
     return sources;
@@ -57,8 +56,7 @@ std::vector<AptSource> parse_apt_sources(std::string_view file_name, std::string
                                .suite = std::move(suite),
                                .components = split(entry["Components"], whitespace),
                                .architectures = split(entry["Architectures"], whitespace),
-                               .signed_by = std::string(entry["Signed-By"]),
-                               .is_trusted = lowercase(entry["Trusted"]) == "yes"});
+                               .signed_by = std::string(entry["Signed-By"])});
         }
     }
     return sources;

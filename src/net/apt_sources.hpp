@@ -13,7 +13,6 @@ struct AptSource {
     Strings architectures;
     /// Paths of keyrings, fingerprints, or a whole armoured key.
     std::string signed_by;
-    bool is_trusted = false;
 };
 
 /// The enabled entries of binary packages. `file_name` tells the syntax.

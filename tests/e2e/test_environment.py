@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.builds import runner_file
 from support.conda import Package
 from support.runner import SYSTEM_PATH, output_of, parse_environment
 from support.trees import files_containing
@@ -52,14 +53,7 @@ def through_github(rigup):
     files["GITHUB_ENV"].write_text("EARLIER=kept\n")
     files["GITHUB_PATH"].touch()
     rigup.ok("env", "--prefix", rigup.prefix, "--format", "github", env=files)
-    variables = {"PATH": SYSTEM_PATH}
-    lines = iter(files["GITHUB_ENV"].read_text().split("\n"))
-    for line in filter(None, lines):
-        name, _, value = line.partition("=")
-        if "<<" in name:
-            name, _, delimiter = line.partition("<<")
-            value = "\n".join(iter(lines.__next__, delimiter))
-        variables[name] = value
+    variables = {"PATH": SYSTEM_PATH} | runner_file(files["GITHUB_ENV"])
     assert variables["EARLIER"] == "kept"
     for folder in files["GITHUB_PATH"].read_text().splitlines():
         variables["PATH"] = f"{folder}:{variables['PATH']}"
